@@ -6,6 +6,9 @@ import struct
 from cronforensics.model.instants import Span
 
 _ZEROED_SECTOR = bytes(512)
+_STRIDE = 17  # odd, so that a sample meets every byte of the 8-byte fields in turn
+_ZEROED_SAMPLE = bytes(len(_ZEROED_SECTOR) // _STRIDE)
+_PIECE_BYTES = 1 << 18
 # The two hash tables' offsets and sizes, the offset of the last object, and the first and last entries' times.
 _HEADER = struct.Struct("<104xQQQQQ40xQQ")
 _OBJECT = struct.Struct("<8xQ8xQ")  # its size and, if it is an entry, its time
@@ -31,15 +34,30 @@ def zeroed_from(path: str) -> Span | None:
 
 def _first_zeroed(data: mmap.mmap, start: int, end: int) -> int | None:
     """The only long runs of zeros that belong are the unfilled ends of the arrays that list entries."""
-    while start < end and (zeros := data.find(_ZEROED_SECTOR, start, end)) >= 0:
+    while start < end and (zeros := _next_zeros(data, start, end)) is not None:
         array = _last_aligned(data, _ENTRY_ARRAY, start, zeros + len(_ENTRY_ARRAY))
         if array is None:
             return zeros
         array_end = array + _OBJECT.unpack_from(data, array)[0]
-        if array_end <= zeros or data[zeros:array_end].strip(b"\0"):
+        if array_end <= zeros or not _is_blank(data[zeros:array_end]):
             return zeros
         start = array_end
     return None
+
+
+def _next_zeros(data: mmap.mmap, start: int, end: int) -> int | None:
+    """A journal is full of short runs of zeros, which slow a search. A sample of its bytes shows where to look."""
+    for first in range(start, end, _PIECE_BYTES):
+        last = min(first + _PIECE_BYTES + len(_ZEROED_SECTOR), end)
+        if _ZEROED_SAMPLE in data[first:last:_STRIDE] and (zeros := data.find(_ZEROED_SECTOR, first, last)) >= 0:
+            return zeros
+        page = first - first % mmap.PAGESIZE
+        data.madvise(mmap.MADV_DONTNEED, page, last - page)  # or the whole file would count as our memory
+    return None
+
+
+def _is_blank(part: bytes) -> bool:
+    return part == bytes(len(part))
 
 
 def _time_before(data: mmap.mmap, start: int, end: int, plausible: Span) -> float:

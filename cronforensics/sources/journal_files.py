@@ -85,7 +85,9 @@ def _library_entries(path: str, query: JournalQuery | None) -> Iterator[JournalE
         if first is None or last is None:
             return
         yield first
-        for match in (matches := query.matches()):
+        # The library looks up each match anew at every step, and most programs never write to a file.
+        matches = [match for match in query.matches() if _holds(reader, match)]
+        for match in matches:
             reader.add_match(match)
             reader.add_disjunction()
         reader.seek_head()
@@ -94,6 +96,14 @@ def _library_entries(path: str, query: JournalQuery | None) -> Iterator[JournalE
                 yield entry
         if last != first:
             yield last
+
+
+def _holds(reader: Any, match: str) -> bool:
+    reader.add_match(match)
+    reader.seek_head()
+    is_found = bool(reader._next())
+    reader.flush_matches()
+    return is_found
 
 
 def _walked(reader: Any, query: JournalQuery | None) -> Iterator[JournalEntry]:

@@ -2,14 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from itertools import compress, islice
+from itertools import compress, islice, repeat
 from operator import or_
 
 from cronforensics.collectors.logs.stamp_first import WITHIN_AN_HOUR
 from cronforensics.model.instants import HOUR, MINUTE
 from cronforensics.sources.columns import LINES_AT_ONCE, Columns
 from cronforensics.sources.evidence import JournalEntry, Line
-from cronforensics.sources.journal import clocks_part
+from cronforensics.sources.journal import clocks_agree, clocks_part
 
 _MICROSECONDS = 1_000_000
 
@@ -26,9 +26,11 @@ class JournalLines:
     def batches(self) -> Iterator[Columns]:
         previous, first_offset = None, 0
         while not self._is_stopped and (entries := list(islice(self._entries, LINES_AT_ONCE))):
-            _, monotonics, boots, _, programs, _, units, messages, _ = zip(*entries, strict=True)
+            realtimes, monotonics, boots, _, programs, _, units, messages, _ = zip(*entries, strict=True)
             offsets = range(first_offset, first_offset + len(entries))
-            breaks = [previous is None or clocks_part(previous, entries[0]), *map(clocks_part, entries, entries[1:])]
+            breaks = [previous is None or clocks_part(previous, entries[0]), *repeat(False, len(entries) - 1)]
+            if not clocks_agree(realtimes, monotonics, boots):
+                breaks[1:] = map(clocks_part, entries, entries[1:])
             self._boots += compress(zip(offsets, boots, strict=True), breaks)
             numbers = [round(monotonic * _MICROSECONDS) for monotonic in monotonics]
             hits = list(map(or_, breaks, map(self._is_hit, programs, units, messages)))
