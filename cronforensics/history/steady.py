@@ -65,7 +65,7 @@ def unfold_shared_ids(hosts: Sequence[Host]) -> None:
     """A message that a parsed line tells of may have been delivered before, at any time and on any host."""
     if folds := [fold for fold in folds_of(hosts) if fold.hours[0].ids]:
         events = (entry.event for host in hosts for log in host.logs for entry in log.entries)
-        ids = {hash(event.id) for event in events if event and event.id}
+        ids = {hash(event.id.encode(errors="replace")) for event in events if event and event.id}
         for fold in folds:
             fold.unfold_sharing(ids)
 

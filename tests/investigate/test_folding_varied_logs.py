@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from cronforensics.collectors.messages.plain import read_plain
 from tests.investigate.asking import instant
 from tests.investigate.folded import answers, assert_same, let_small_logs_fold
 
@@ -151,7 +152,51 @@ class Timer(Celery):
         return f"{stamp(at, '%Y-%m-%dT%H:%M:%S.%f')}+00:00 web-1 {message}"
 
 
-PROGRAMS = [Celery, Sidekiq, JsonLines, Numbered, Pino, Ruby, Unworded, APScheduler, Timer]
+class Mailer(Celery):
+    """Each line of work ends in a subject, and the last line in a list."""
+
+    name = "mailer.log"
+    words = (
+        "your",
+        "order",
+        "is",
+        "on",
+        "its",
+        "way",
+        "Größe",
+        "invoice",
+        "for",
+        "May",
+        "7",
+        "new",
+        "terms",
+        "of",
+        "use",
+    )
+
+    def subject(self):
+        return " ".join(self.dice.sample(self.words, self.dice.randint(1, 4)))
+
+    def message(self, part):
+        orders = [self.dice.randrange(999) for _ in range(self.dice.randint(0, 3))]
+        return {
+            "start": "started",
+            "item": f"mails {self.subject()}",
+            "end": f"finished with orders {orders}",
+            "error": "finished with orders [] and exit code 3",
+            "remark": "mails nothing since another instance holds the lock",
+        }[part]
+
+    def line(self, at, part, run_id, length):
+        return f"{stamp(at, '%Y-%m-%d %H:%M:%S,%f')[:-3]} INFO poll_queue {self.message(part)}"
+
+
+class JsonMailer(Mailer):
+    def line(self, at, part, run_id, length):
+        return json.dumps({"msg": self.message(part), "time": int(at * 1000), "job": "poll_queue", "level": 30})
+
+
+PROGRAMS = [Celery, Sidekiq, JsonLines, Numbered, Pino, Ruby, Unworded, APScheduler, Timer, Mailer, JsonMailer]
 
 
 def write_log(folder, program, faults, *, longest, most_items):
@@ -197,6 +242,34 @@ def test_folding_changes_no_answer(seed, tmp_path):
     schedule = dice.choice([None, "0 * * * *" if every == 60 else f"*/{every} * * * *"])
 
     assert_same(*answers(tmp_path, job, schedule=schedule))
+
+
+TELLING_ENDS = [
+    *("exit code 3", "rc=1", "status=error", "ok: false", "HTTP/1.1 503", "✗", "ERROR", "KeyError", "S3UploadError"),
+    *("poll_queue failed", "poll_queue timed out", "poll_queue was killed", "poll_queue did not complete"),
+    *("already running", "another instance", "previous run", "lock held", "not the leader", "dropped, too late"),
+    *("manually", "by hand", "attempt 2", "will retry", "poll_queue started", "poll_queue paused", "misfired"),
+]
+
+
+@pytest.mark.parametrize("end", TELLING_ENDS)
+def test_free_text_that_tells_of_a_run_is_read_though_each_of_its_words_came_before(end, tmp_path):
+    program = Mailer(random.Random(end), 15)
+    program.words += tuple(f"{word} offer" for word in end.split() if parses_to_nothing(f"mails {word} offer"))
+    write_log(tmp_path, program, [], longest=4, most_items=4)
+    log = tmp_path / "var/log" / program.name
+    lines = log.read_text().splitlines()
+    for words in ("mails", "finished"):
+        place = program.dice.choice([at for at in range(300, len(lines) - 100) if words in lines[at]])
+        lines[place] += f"; {end}"
+    log.write_text("\n".join(lines) + "\n")
+    os.utime(log, (START + 2 * DAY,) * 2)
+
+    assert_same(*answers(tmp_path, "poll_queue", schedule="*/15 * * * *"))
+
+
+def parses_to_nothing(message):
+    return read_plain(f"INFO poll_queue {message}", None, "poll_queue".__eq__) is None
 
 
 # Celery logs no start, so one of its long runs may have begun at any time since its delivery.

@@ -16,7 +16,7 @@ from cronforensics.model.instants import HOUR, MINUTE, Instant, Span, Wall
 class FoldedHour:
     wall: Wall  # at which it begins
     is_folded: bool
-    ids: Sequence[int]  # the hashes of those of its runs
+    ids: Sequence[int]  # the hashes of those of its runs, as bytes
 
 
 class Regularity(Enum):

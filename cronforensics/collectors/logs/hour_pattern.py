@@ -5,20 +5,18 @@ The test never goes line by line. It compares an hour's text without its digits,
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable
 from itertools import count
 from operator import itemgetter
 from typing import NamedTuple
 
 from cronforensics.collectors.logs.entry import ROUTINE, Entry
+from cronforensics.collectors.logs.hour_text import HourText, as_bytes, without_digits
 from cronforensics.model.instants import HOUR, MINUTE
 
 Parse = Callable[[str], Entry | None]
 """Gives a line's entry, with its event."""
 
-_DIGITS = b"0123456789"
-_ONLY_DIGITS = bytes(byte if byte in _DIGITS else ord(" ") for byte in range(256))
 _NUMBER = re.compile("[0-9]+")
 _MINUTE_AND_SECOND = re.compile(r":[0-5][0-9]:[0-5][0-9](?![0-9])([.,][0-9])?")
 _MINUTE, _SECOND, _FRACTION = range(3)  # their places among a line's numbers
@@ -26,33 +24,6 @@ _REST_OF_A_STAMP = re.compile(r"[0-9]*(?: ?[+-][0-9:]+)?(?: 20[0-9][0-9])?")
 _SECONDS_OF_SLACK = 3
 _LAST_SECOND = 57  # a later run may be an early one of the next minute
 _PROBES = ("0", "1", "2", "137", "500", "987654")  # numbers that programs mean something by, and one that is just large
-
-
-class HourText:
-    """Lines that all begin with one `prefix`, which ends with the hour of their stamps."""
-
-    def __init__(self, prefix: str, texts: Sequence[str]) -> None:
-        self.prefix, self.texts = prefix, texts
-        self._rests = "\n".join(texts).replace(f"\n{prefix}", "\n")[len(prefix) :].encode(errors="replace")
-        self.shape = self._rests.translate(None, _DIGITS)
-
-    @cached_property
-    def numbers(self) -> list[bytes]:
-        return self._rests.translate(_ONLY_DIGITS).split()
-
-    @cached_property
-    def line_shapes(self) -> list[bytes]:
-        return self.shape.split(b"\n")
-
-    @property
-    def clocks(self) -> list[str]:
-        """Each line's minute and second."""
-        return list(map(itemgetter(slice(len(self.prefix), len(self.prefix) + len(":00:00"))), self.texts))
-
-    @property
-    def is_in_order(self) -> bool:
-        clocks = self.clocks
-        return clocks == sorted(clocks)
 
 
 class HourPattern:
@@ -64,7 +35,7 @@ class HourPattern:
     def __init__(
         self, model: HourText, fixed: list[int], bounds: dict[int, tuple[float, float]], untimed: set[bytes]
     ) -> None:
-        self.lines, self.shapes, self.untimed = len(model.texts), set(model.line_shapes), untimed
+        self.lines, self.shapes, self.untimed = model.count, set(model.line_shapes), untimed
         self._shape, self._count = model.shape, len(model.numbers)
         # With one place alone, itemgetter would not give a tuple.
         self._fixed = itemgetter(fixed[0], *fixed)
@@ -95,7 +66,7 @@ class _Sample(NamedTuple):
 
 def learn_pattern(one: HourText, other: HourText, parse: Parse) -> HourPattern | None:
     """The pattern of two hours, if they tell only of runs that go well, and differ in nothing that has a meaning."""
-    if not one.texts or one.shape != other.shape or len(one.numbers) != len(other.numbers):
+    if not one.count or one.shape != other.shape or len(one.numbers) != len(other.numbers):
         return None
     fixed: list[int] = []
     bounds: dict[int, tuple[float, float]] = {}
@@ -108,7 +79,7 @@ def learn_pattern(one: HourText, other: HourText, parse: Parse) -> HourPattern |
             fixed += (sample.first_place + place for place in roles.fixed)
             bounds |= {sample.first_place + place: limits for place, limits in roles.bounds.items()}
         if _MINUTE not in roles.fixed:
-            untimed.add(HourText("", [samples[0].rest]).shape)
+            untimed.add(without_digits(as_bytes(samples[0].rest)))
     if untimed.issuperset(one.line_shapes):
         return None
     pattern = HourPattern(one, fixed, bounds, untimed)
@@ -118,8 +89,8 @@ def learn_pattern(one: HourText, other: HourText, parse: Parse) -> HourPattern |
 def _by_wording(one: HourText, other: HourText) -> list[list[_Sample]]:
     groups: dict[str, list[_Sample]] = defaultdict(list)
     start = 0
-    for text in one.texts:
-        rest = text[len(one.prefix) :]
+    for row in one.rows:
+        rest = row.decode(errors="replace")
         wording, numbers = _NUMBER.subn("0", rest)
         end = start + numbers
         groups[wording].append(_Sample(rest, start, one.numbers[start:end], other.numbers[start:end]))
@@ -148,7 +119,7 @@ def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> _Rol
     ]
     fixed = [place for place in places if place not in varying and place not in in_the_stamp]
 
-    has_length = False
+    of_the_length: set[int] = set()
     for sample in {tuple(sample.numbers[place] for place in fixed[1:]): sample for sample in samples}.values():
         entry = parse(prefix + sample.rest)
         if entry is None or not is_routine(entry) or entry.stamp.wall % HOUR // MINUTE != int(sample.numbers[_MINUTE]):
@@ -157,7 +128,7 @@ def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> _Rol
             changed = parse(prefix + _with_numbers(sample.rest, varying, probe))
             if changed is None or (changed.stamp, gist_of(changed)) != (entry.stamp, gist_of(entry)):
                 return None
-        has_length |= entry.event is not None and entry.event.value is not None
+        of_the_length.update(place for place in varying if _sets_the_length(place, entry, prefix, sample, parse))
 
     seconds = _values(samples, _SECOND)
     keeps_its_minute = all(sample.numbers[_MINUTE] == sample.later_numbers[_MINUTE] for sample in samples)
@@ -166,9 +137,18 @@ def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> _Rol
         bounds[_SECOND] = min(seconds) - _SECONDS_OF_SLACK, min(max(seconds) + _SECONDS_OF_SLACK, _LAST_SECOND)
     else:
         fixed.remove(_MINUTE)
-    for place in varying if has_length else ():  # a run may take up to about twice as long as any did
+    for place in of_the_length:  # a run may take up to about twice as long as any did
         bounds[place] = (0, 2 * max(_values(samples, place)) + _SECONDS_OF_SLACK)
     return _Roles(fixed, bounds)
+
+
+def _sets_the_length(place: int, entry: Entry, prefix: str, sample: _Sample, parse: Parse) -> bool:
+    """Whether the number can make the run's length a second more, as a pid or a fraction cannot."""
+    if entry.event is None or entry.event.value is None:
+        return False
+    changed = parse(prefix + _with_numbers(sample.rest, [place], _PROBES[-1]))
+    length = changed.event.value if changed and changed.event else None
+    return length is None or abs(length - entry.event.value) >= 1
 
 
 def _varies_in_message(entry: Entry, sample: _Sample, varying: list[int]) -> bool:

@@ -9,8 +9,9 @@ from operator import not_
 
 from cronforensics.collectors.logs.entry import Stamp
 from cronforensics.collectors.logs.folds import FoldedHour, Regularity
-from cronforensics.collectors.logs.habits import Habit, Hits, Match, learn_habit
+from cronforensics.collectors.logs.habits import Habit, Match, learn_habit
 from cronforensics.collectors.logs.hour_pattern import Parse
+from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.collectors.logs.packing import Packer, Place
 from cronforensics.model.instants import HOUR, Wall, as_datetime
 from cronforensics.sources.columns import Columns
@@ -41,7 +42,7 @@ class SteadyHour(FoldedHour):
         lines, others = self.packer.unpacked(self.place), {line.offset for line in self.others}
         hits = lines.only(lines.hits)
         for offset, regularity in zip(
-            hits.offsets, self.habit.regularities(Hits(self.prefix, hits.texts)), strict=True
+            hits.offsets, self.habit.regularities(HourText.of_lines(self.prefix, hits.texts)), strict=True
         ):
             if offset not in others:
                 yield offset, regularity
@@ -57,7 +58,7 @@ class SteadyHours:
     def __init__(self, parse: Parse, packer: Packer, *, keeps_landmarks: bool) -> None:
         self._parse, self._packer, self._keeps_landmarks = parse, packer, keeps_landmarks
         self._habit: Habit | None = None
-        self._last_hits: Hits | None = None
+        self._last_hits: HourText | None = None
         self._odd_hours = 0  # in a row, that fitted no habit
         self._fuller_hours = 0  # that had the same further lines as the hour before, since the habit was learnt
         self._last_wall: Wall | None = None  # of the hour before, if it was steady
@@ -68,7 +69,7 @@ class SteadyHours:
         has_landmarks = not all(lines.hits)
         hit_lines = lines.only(lines.hits) if has_landmarks else lines
         habit_before, last_wall, self._last_wall = self._habit, self._last_wall, None
-        found = self._match(Hits(prefix, hit_lines.texts)) if hit_lines.texts else None
+        found = self._match(HourText.of_lines(prefix, hit_lines.texts)) if hit_lines.texts else None
         ids = set(map(hash, found.ids)) if found else set()
         if not found or not self._habit or not self._ids.isdisjoint(ids):
             return None
@@ -91,7 +92,7 @@ class SteadyHours:
             follows=self._habit is habit_before and last_wall is not None and _is_next(last_wall, found.first),
         )
 
-    def _match(self, hits: Hits) -> Match | None:
+    def _match(self, hits: HourText) -> Match | None:
         """With the habit so far, or with a better one that this hour shares with the one before."""
         before, self._last_hits = self._last_hits, hits
         found = self._habit and self._habit.match(hits, self._parse)
@@ -113,9 +114,9 @@ def _is_worth_a_try(occasion: int) -> bool:
     return occasion <= _PATIENT_HOURS or isqrt(occasion) ** 2 == occasion
 
 
-def _come_again(hits: Hits, places: Sequence[int], before: Hits) -> bool:
+def _come_again(hits: HourText, places: Sequence[int], before: HourText) -> bool:
     """Whether some of those at the places were in the hour before too, and so may belong to the habit."""
-    return bool(places) and not set(hits.at(places).keys()).isdisjoint(before.keys())
+    return bool(places) and not set(hits.only(places).keys).isdisjoint(before.keys)
 
 
 def _is_next(hour: Wall, stamp: Stamp) -> bool:

@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from cronforensics.collectors.logs.hour_pattern import Parse, gist_of
+from cronforensics.collectors.logs.hour_text import HourText, as_bytes
 
 _ADDRESS = r"[a-z\d_.+-]*+[@/][a-z\d_.@/+-]++"  # of a mailbox or a file; capitals might spell an error
 _TOKEN = re.compile(rf"(?<![\w-])(?:{_ADDRESS}|[\w-]*\d[\w-]*+)", re.ASCII)
@@ -28,34 +29,28 @@ class _Use(NamedTuple):
 class _Place(NamedTuple):
     """Where in a line a token stands."""
 
-    before: str
-    pattern: re.Pattern[str]  # of that text and the token
-    stand_in: str
+    pattern: re.Pattern[bytes]  # of the text before it, and the token
+    stand_in: bytes  # for both
     holds_ids: bool  # of runs or messages
 
 
 class Tokens(NamedTuple):
     places: Sequence[_Place] = ()
 
-    def blanked(self, texts: Sequence[str]) -> Sequence[str]:
-        """With one and the same token in each place."""
-        if not self.places:
-            return texts
-        text = "\n".join(texts)
+    def blanked(self, hour: HourText) -> tuple[HourText, list[bytes]]:
+        """With one and the same token in each place, and the ids that were taken out."""
+        body, ids = hour.body, []
         for place in self.places:
-            text = (place.before + place.stand_in).join(place.pattern.split(text)[::2])
-        blanked = text.split("\n")
-        return blanked if len(blanked) == len(texts) else texts  # a journal's message may hold line breaks
-
-    def ids_in(self, texts: Sequence[str]) -> list[str]:
-        patterns = [place.pattern for place in self.places if place.holds_ids]
-        text = "\n".join(texts) if patterns else ""
-        return [found for pattern in patterns for found in pattern.findall(text)]
+            pieces = place.pattern.split(body)
+            body = place.stand_in.join(pieces[::2])
+            if place.holds_ids:
+                ids += pieces[1::2]
+        return hour.with_body(body), ids
 
 
-def order_of(ids: Sequence[str]) -> list[int]:
+def order_of(ids: Sequence[bytes]) -> list[int]:
     """Equal for two lists in which the same items are equal to each other."""
-    first_places: dict[str, int] = {}
+    first_places: dict[bytes, int] = {}
     return list(map(first_places.setdefault, ids, count()))
 
 
@@ -88,8 +83,8 @@ def _place(before: str, uses: Sequence[_Use], parse: Parse) -> _Place | None:
         if any(probe is None or gist_of(probe) != gist_of(entry) for probe in probes):
             return None
     stand_in = token if token.isdigit() else token[:-1].translate(_DIGITS_AS_LETTER) + "1"
-    pattern = re.compile(rf"{re.escape(before)}({form})(?![\w@/-])", re.ASCII)
-    return _Place(before, pattern, stand_in, holds_ids)
+    pattern = re.compile(as_bytes(rf"{re.escape(before)}({form})(?![\w@/-])"))
+    return _Place(pattern, as_bytes(before + stand_in), holds_ids)
 
 
 def _form(before: str, tokens: Set[str]) -> str | None:

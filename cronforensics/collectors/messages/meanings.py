@@ -8,7 +8,7 @@ from cronforensics.collectors.search import Search
 
 _MOST_KEPT = 10_000
 _NOUGHT_OR_ONE = bytes.maketrans(b"23456789", b"11111111")
-_NUMBERS_MATTER = r"(?i)attempt|tr[yi]|status|code|\brc\b"
+_NUMBERS_MATTER = re.compile(r"attempt|\b(?:re)?tr[yi]|status|code|\brc\b|http/|exit|level|lvl|severity")
 
 
 class Meanings:
@@ -45,11 +45,14 @@ class Meanings:
         return event
 
 
+def numbers_may_matter(text: str) -> bool:
+    """Whether a number near these words may tell how a run went, or which attempt it is."""
+    return _NUMBERS_MATTER.search(text.lower()) is not None
+
+
 def _holds_no_number(entry: Entry, event: LogEvent | None) -> bool:
     """Whether the line would mean just the same with other numbers."""
-    if "HTTP/" in entry.message:
-        return False
-    if event is None:
-        return "status" not in entry.message
-    is_bare = event.is_guess and not event.id and event.value is None and not re.search(r"\d", event.name)
-    return is_bare and not re.search(_NUMBERS_MATTER, entry.message)
+    is_bare = event is None or (
+        event.is_guess and not event.id and event.value is None and not re.search(r"\d", event.name)
+    )
+    return is_bare and not numbers_may_matter(entry.message)

@@ -96,6 +96,12 @@ _PHRASES = (
         r"\bmisfired?\b|\bmissed (?:its|the|a|scheduled|run|execution|schedule|deadline)\b|\bwas missed\b",
     ),
 )
+# Pieces of the other words that those phrases, and the signs of an error or an outcome, rest on.
+_TELLING = (
+    "|".join(sorted({needle.lower().strip() for needle in VERB_NEEDLES} | set(KIND_OF_VERB)))
+    + r"|lock|another|previous|overlap|leader|expired|older|late$|deadline|misfire|timed|timeout|kill|interrupt"
+    r"|terminat|cancel|manu|hand$|err|fatal|critical|severe|exception|traceback|panic|uncaught|fal|true|^ko$|^not$"
+)
 
 
 class Reading(NamedTuple):
@@ -108,6 +114,11 @@ class _Neighbour(NamedTuple):
 
     word: str
     is_called_a_job: bool  # a word such as `job` stands beside it
+
+
+def may_tell_of_a_run(word: str) -> bool:
+    """Whether it might do so in some sentence. Most words never do."""
+    return re.search(_TELLING, word.lower()) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,81 @@
+"""The lines of one hour as one piece of text, so that they can be compared with no step in Python for each."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import repeat
+from operator import itemgetter
+
+_DIGITS = b"0123456789"
+_ONLY_DIGITS = bytes(byte if byte in _DIGITS else ord(" ") for byte in range(256))
+_clock_of = itemgetter(slice(len(":00:00")))
+
+minute_of = itemgetter(slice(len(":00")))
+
+
+class HourText:
+    """Lines that all begin with one `prefix`, which ends with the hour of their stamps. A *row* is the rest of one."""
+
+    def __init__(self, prefix: str, body: bytes, count: int) -> None:
+        """The `body` is the rows, with a newline between them."""
+        self.prefix, self.body, self.count = prefix, body, count
+
+    @classmethod
+    def of_lines(cls, prefix: str, texts: Sequence[str]) -> "HourText":
+        return cls(prefix, as_bytes("\n".join(map(str.removeprefix, texts, repeat(prefix)))), len(texts))
+
+    def with_body(self, body: bytes) -> "HourText":
+        return self if body is self.body else HourText(self.prefix, body, self.count)
+
+    def only(self, places: Iterable[int]) -> "HourText":
+        rows = list(map(self.rows.__getitem__, places))
+        return HourText(self.prefix, b"\n".join(rows), len(rows))
+
+    def line(self, row: bytes) -> str:
+        return self.prefix + row.decode(errors="replace")
+
+    @property
+    def first_line(self) -> str:
+        return self.line(self.body.partition(b"\n")[0])
+
+    @property
+    def lines(self) -> list[str]:
+        return list(map(self.line, self.rows))
+
+    @cached_property
+    def rows(self) -> list[bytes]:
+        return self.body.split(b"\n") if self.count else []
+
+    @property
+    def has_line_breaks(self) -> bool:
+        """Inside a line, as a journal's message may. Its rows are then not its lines."""
+        return len(self.rows) != self.count
+
+    @cached_property
+    def shape(self) -> bytes:
+        return without_digits(self.body)
+
+    @cached_property
+    def line_shapes(self) -> list[bytes]:
+        return self.shape.split(b"\n")
+
+    @cached_property
+    def numbers(self) -> list[bytes]:
+        return self.body.translate(_ONLY_DIGITS).split()
+
+    @cached_property
+    def keys(self) -> list[bytes]:
+        """Each line's minute and message."""
+        return [row[: len(":00")] + row.partition(b"]: ")[2] for row in self.rows]
+
+    @property
+    def is_in_order(self) -> bool:
+        clocks = list(map(_clock_of, self.rows))
+        return clocks == sorted(clocks)
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def without_digits(text: bytes) -> bytes:
+    return text.translate(None, _DIGITS)
