@@ -3,8 +3,9 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import chain
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from cronforensics.collectors.logs.entry import ROUTINE, Entry, EventKind, Log
 from cronforensics.collectors.logs.folds import Fold
@@ -16,7 +17,7 @@ from cronforensics.history.hosts.host import Host
 from cronforensics.history.jobs import Job
 from cronforensics.identity.commands import work_of
 from cronforensics.model.conditions import Busy, Condition, SecondScheduler
-from cronforensics.model.history import JobHistory, Run
+from cronforensics.model.history import JobHistory, Run, SteadyRuns
 from cronforensics.model.instants import ALWAYS, DAY, FOREVER, HOUR, Instant, Span, merged
 from cronforensics.model.spans import hull, without
 
@@ -70,14 +71,14 @@ def unfold_shared_ids(hosts: Sequence[Host]) -> None:
             fold.unfold_sharing(ids)
 
 
-def steady_spans(job: Job, history: JobHistory) -> list[Span]:
-    """The spans in which each hour has the same runs as the hour before the span, none of which is in the history."""
+def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
+    """The spans in which each hour has runs like those of the hour before the span, none of which is in the history."""
     folds = folds_of(job.hosts)
     if not folds:
-        return []
+        return {}
     if any(_is_read_as_a_whole(job, host, log) for host, log in job.lines):
         unfold(job.hosts, [ALWAYS])
-        return []
+        return {}
     runs = sorted([*history.runs, *history.absorbed], key=lambda run: run.at)
     times = [run.at for run in runs]
     unfold(job.hosts, _around(chain(_turning_points(history), _commands_naming(job))))
@@ -96,16 +97,32 @@ def steady_spans(job: Job, history: JobHistory) -> list[Span]:
     for fold in chain(*own.values()):
         _unfold(fold, in_the_open)
     if any(fold.is_stale for fold in chain(*own.values())):
-        return []  # its logs do not agree yet
-    for span, alike in own.items():
+        return {}  # its logs do not agree yet
+    steady = {}
+    for span, alike in sorted(own.items(), key=itemgetter(0)):
         models = _between(runs, times, span.start - HOUR, span.start)
-        stamps = {at for fold in alike for at in fold.times}
-        # A start that is worked out from a run's length may fall anywhere, unless a line before it holds it in place.
-        are_stamped = all(run.at in stamps or any(fold.brackets(run) for fold in alike) for run in models)
-        for fold in alike:
-            if not (are_stamped and fold.has_even_clock) or any(map(fold.leaves_open, models)):
+        if _stand_for_their_runs(alike, models, _between(runs, times, span.end, span.end + HOUR)):
+            starts = cache(partial(_times_like, alike, models, [run.at for run in models]))
+            ends = cache(partial(_times_like, alike, models, [run.ended for run in models]))
+            steady[span] = SteadyRuns(not alike[0].drifts, starts, ends)
+        else:
+            for fold in alike:
                 fold.unfold(ALWAYS)
-    return sorted(own)
+    return steady
+
+
+def _stand_for_their_runs(alike: Sequence[Fold], models: Sequence[Run], following: Sequence[Run]) -> bool:
+    """For the folds of one span, in each of the job's logs, with the runs in the hours before and after it."""
+    if any(not fold.has_even_clock or any(map(fold.leaves_open, models)) for fold in alike):
+        return False
+    if any(fold.drifts for fold in alike):  # two logs might then have different numbers of runs
+        return len(alike) == 1 and bool(following) and alike[0].ends_before(following[0])
+    # A start that is worked out from a run's length may fall anywhere, unless a line before it holds it in place.
+    return all(any(fold.stamps(run) or fold.brackets(run) for fold in alike) for run in models)
+
+
+def _times_like(alike: Sequence[Fold], models: Sequence[Run], times: Sequence[Instant | None]) -> list[Instant] | None:
+    return next(filter(None, (fold.times_like(models, times) for fold in alike)), None)
 
 
 def _is_read_as_a_whole(job: Job, host: Host, log: Log) -> bool:

@@ -1,6 +1,6 @@
 """What happened to hosts and jobs. Hosts, clusters, queues and ledgers all end in these records."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -154,6 +154,17 @@ class LooseEnd(NamedTuple):
     citation: Citation
 
 
+class SteadyRuns(NamedTuple):
+    """The runs of some hours, which are all like those of the hour before.
+
+    Their times take a while to read, and are None where no line is stamped with them.
+    """
+
+    keep_their_minutes: bool  # so that each hour has as many
+    starts: Callable[[], Sequence[Instant] | None]
+    ends: Callable[[], Sequence[Instant] | None]
+
+
 @dataclass(eq=False, slots=True)
 class JobHistory:
     """Everything known of one piece of work. Runs are in the order in which they happened."""
@@ -179,7 +190,7 @@ class JobHistory:
     undated_failure: Failure | None = None  # of a job with no run to put it to
     is_wordless: bool = False  # no line says that it starts or ends; only their rhythm shows its runs
     host_is_live: bool = False  # so its logs, its journal and its processes have been looked at
-    steady: list[Span] = field(default_factory=list)  # each hour has the runs of the hour before, which `runs` omits
+    steady: dict[Span, SteadyRuns] = field(default_factory=dict)  # in order; `runs` omits theirs
 
     @property
     def obstacles(self) -> list[Obstacle]:

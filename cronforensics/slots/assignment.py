@@ -16,6 +16,7 @@ from cronforensics.slots.replaying import applies, candidates, replayed, restart
 
 _WAKES_EARLY = 15  # seconds, at most, by which a timer fires before its time
 _FAR_NEARER = 10  # times
+_LATE_IN_A_ROW = 10  # runs
 _AT_ONCE = 5  # seconds from the end of an obstacle to the run that waited for it
 
 
@@ -264,7 +265,10 @@ class Assignment:
     def _has_room(self, index: int) -> bool:
         """Whether pushing each run one slot back ends in an empty slot."""
         records = self.records
-        while index > 0 and records[index].runs and records[index - 1].is_on_time(records[index].runs[0].at):
+        # A run in a slot's first seconds is also just in time for the slot before, but only a lax timer stays so late.
+        is_lax = records[index].plan.grace > ON_TIME + JITTER
+        furthest = 0 if is_lax else max(index - _LATE_IN_A_ROW, 0)
+        while index > furthest and records[index].runs and records[index - 1].is_on_time(records[index].runs[0].at):
             index -= 1
         return not records[index].runs
 

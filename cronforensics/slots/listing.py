@@ -74,7 +74,7 @@ def _calendar_records(plan: Plan, history: JobHistory, span: Span, quiet: Sequen
     """With one slot on either side of the span, so that a run near its edge joins the slot that is its own."""
     expression, life = plan.expression, plan.schedule.lifetime
     per_day = len(expression.times) if expression.on_calendar else DAY / (expression.interval or DAY)
-    steady = history.steady if expression.on_calendar else []
+    steady = history.steady if expression.on_calendar else {}
     quiet = sorted(part for part in (*quiet, *steady) if span.holds(part.start))
     eventful = span.end - span.start - sum(part.end - part.start for part in quiet)
     if eventful / DAY * per_day > MAX_SLOTS:

@@ -1,12 +1,15 @@
 """The slots of a schedule that counts from a boot or from its last run."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
-from cronforensics.model.history import JobHistory, Run
+from cronforensics.model.history import JobHistory, Run, SteadyRuns
 from cronforensics.model.instants import DAY, FOREVER, HOUR, MINUTE, Instant, Span
 from cronforensics.model.neighbours import with_next
 from cronforensics.model.schedule import Slot
+from cronforensics.model.sequences import Lazy
 from cronforensics.schedulers.slots import slot_of, slots
 from cronforensics.slots.plans import JITTER, ON_TIME, Origin, Plan
 from cronforensics.slots.records import MAX_SLOTS, RESUMING, SlotRecord
@@ -16,7 +19,22 @@ _MONTHS_DIFFER_BY = 3  # days
 
 
 def _record_at(plan: Plan, at: Instant) -> SlotRecord:
-    return SlotRecord(Slot(at, plan.zone.wall(at), (at,)), plan)
+    return SlotRecord(_slot_at(plan, at), plan)
+
+
+def _slot_at(plan: Plan, at: Instant) -> Slot:
+    return Slot(at, plan.zone.wall(at), (at,))
+
+
+class _SlotsAt(Lazy[Slot]):
+    def __init__(self, plan: Plan, times: Sequence[Instant]) -> None:
+        self._plan, self._times = plan, times
+
+    def __len__(self) -> int:
+        return len(self._times)
+
+    def item(self, index: int) -> Slot:
+        return _slot_at(self._plan, self._times[index])
 
 
 def boot_records(plan: Plan, history: JobHistory, runs: Sequence[Run]) -> Iterator[SlotRecord]:
@@ -47,16 +65,22 @@ def interval_records(plan: Plan, history: JobHistory, runs: Sequence[Run], span:
             start = max(span.start, history.coverage[0].start)
             yield from (SlotRecord(slot, plan) for slot in slots(plan.expression, plan.zone, start, span.end))
         return
-    interval = plan.expression.interval or DAY
-    counts_from_end = "Inactive" in plan.expression.text
+    interval, counts_from_end = plan.expression.interval or DAY, _counts_from_end(plan)
+    steady = list(history.steady)
     restarts = _restarts(plan)
     is_inferred = plan.origin is Origin.RHYTHM
-    earliness = min(max(ON_TIME, plan.grace) if is_inferred else ON_TIME, interval / 2)
+    earliness = _earliness(plan)
     if is_inferred or all(run.process for run in runs):
         runs = _in_step(runs, interval - earliness, restarts)
     yield _record_at(plan, runs[0].at)
     for run, following in with_next(runs):
         until = following.at if following else span.end
+        if following and steady and (folded := _first_between(steady, run.at, until)):
+            if starts := history.steady[folded].starts():
+                alike = _SlotsAt(plan, starts)
+                yield SlotRecord(alike[0], plan, is_steady=True, range=alike)
+            yield _record_at(plan, until)
+            continue
         between = Span(min(run.at, until) - 1, max(run.at, until) + 1)
         are_together = following is not None and abs(until - run.at) < 1
         restart = None if are_together else min(filter(between.holds, restarts), default=None)
@@ -73,6 +97,34 @@ def interval_records(plan: Plan, history: JobHistory, runs: Sequence[Run], span:
                 yield _record_at(plan, due + number * interval)
         if following and not following.link and (restart or following.at > due - earliness):
             yield _record_at(plan, following.at)
+
+
+def out_of_step(plan: Plan, before: Run, runs: SteadyRuns, after: Run) -> list[Instant] | None:
+    """The starts that do not follow the last run on time, up to the run `after`. None if that cannot be told."""
+    starts = runs.starts()
+    last, others = (before.ended, runs.ends()) if _counts_from_end(plan) else (before.at, starts)
+    if not starts or last is None or not others or len(others) != len(starts):
+        return None
+    interval = plan.expression.interval or DAY
+    shortest, longest = interval - _earliness(plan), interval + plan.grace
+    pairs = zip((last, *others), (*starts, after.at), strict=True)
+    return [at for earlier, later in pairs if not shortest < later - earlier < longest for at in (earlier, later)]
+
+
+def _counts_from_end(plan: Plan) -> bool:
+    return "Inactive" in plan.expression.text
+
+
+def _earliness(plan: Plan) -> float:
+    """By how much a run may come before it is due, and still have a slot of its own."""
+    allowed = max(ON_TIME, plan.grace) if plan.origin is Origin.RHYTHM else ON_TIME
+    return min(allowed, (plan.expression.interval or DAY) / 2)
+
+
+def _first_between(spans: Sequence[Span], start: Instant, end: Instant) -> Span | None:
+    """The spans are in order."""
+    place = bisect_right(spans, start, key=attrgetter("start"))
+    return spans[place] if place < len(spans) and spans[place].end <= end else None
 
 
 def _in_step(runs: Sequence[Run], too_soon: float, restarts: Sequence[Instant]) -> list[Run]:

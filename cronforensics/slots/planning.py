@@ -80,7 +80,7 @@ def _firings(history: JobHistory) -> list[Instant]:
     """Each time at which its scheduler is known to have come to it, in order."""
     firings = [run.at for run in history.runs if not run.link]
     in_order = sorted(firings) if history.steady else []
-    firings += [at for span in history.steady for at in _repeated_through(span, in_order)]
+    firings += [at for span in history.steady for at in _steady_starts(history, span, in_order)]
     lost = [obstacle.span.end - 1 for obstacle in history.obstacles if obstacle.proves_absence]
     firings += lost if are_slots_between(lost, firings) else ()
     if len(firings) == 2:  # one that a guard turned away may be the third that shows a rhythm
@@ -108,8 +108,12 @@ def _unwatched(history: JobHistory) -> list[Span]:
     ]
 
 
-def _repeated_through(steady: Span, firings: Sequence[Instant]) -> list[Instant]:
-    """The starts in a steady span, to within some seconds. The `firings` are in order."""
+def _steady_starts(history: JobHistory, steady: Span, firings: Sequence[Instant]) -> Sequence[Instant]:
+    """The `firings` are in order. For cron, which keeps to minutes, those of the hour before are near enough."""
+    runs = history.steady[steady]
+    may_be_a_timer = history.scheduler == "systemd" or history.runs[0].process
+    if (may_be_a_timer or not runs.keep_their_minutes) and (starts := runs.starts()):
+        return starts
     hour_before = firings[bisect_left(firings, steady.start - HOUR) : bisect_left(firings, steady.start)]
     in_an_hour = [at - steady.start + HOUR for at in hour_before]
     return [hour + at for hour in range(int(steady.start), int(steady.end), HOUR) for at in in_an_hour]

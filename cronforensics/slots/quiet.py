@@ -38,7 +38,7 @@ def quiet_spans(plans: Plans, history: JobHistory, window: Span) -> list[Span]:
             found.append(span)
         elif all(is_as_written(plan, configured) for configured in plans.configured):
             found += without([span], _changes_of_the_clocks(plans, history, span))
-    return [span for span in without(found, history.steady) if span.end - span.start >= shortest]
+    return [span for span in without(found, list(history.steady)) if span.end - span.start >= shortest]
 
 
 def _have_the_same_slots(one: Plan, other: Plan, window: Span) -> bool:

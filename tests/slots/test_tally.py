@@ -34,6 +34,14 @@ def test_a_slot_wants_one_run_within_a_minute(second, expected):
     assert anomalies(tally("0 3 * * *", ["10 03:00:01", *second])) == expected
 
 
+def test_an_extra_run_of_an_every_minute_job_is_not_taken_for_hours_of_late_ones():
+    runs = [f"10 {hour:02}:{minute:02}:01" for hour in (3, 4) for minute in range(60)]
+
+    tallied = tally("* * * * *", sorted([*runs, "10 04:30:40"]), seen=("10 03:00", "10 04:59:30"))
+
+    assert anomalies(tallied) == [("duplicate", "10 04:30", 2)]
+
+
 def test_a_slot_that_no_log_covers_is_unseen():
     tallied = tally("0 3 * * *", ["10 03:00:01"], coverage=[("09 12:00", "11 02:00")])
     assert (states(tallied), tallied.anomalies) == (["ok", "unseen"], [])

@@ -10,7 +10,7 @@ from itertools import chain, compress, groupby, pairwise
 from operator import attrgetter, itemgetter
 
 from cronforensics.collectors.logs.entry import Entry
-from cronforensics.collectors.logs.folds import Fold, Regularity
+from cronforensics.collectors.logs.folds import Fold, Repeating
 from cronforensics.collectors.logs.hour_pattern import Parse
 from cronforensics.collectors.logs.packing import Packer
 from cronforensics.collectors.logs.stamp_first import Rewriting
@@ -50,6 +50,8 @@ class Folding:
                 hour.is_folded = True
 
     def lines(self) -> Iterator[Line]:
+        for row in self._rows:
+            _keep_runs_whole(row)
         lines = (line for hour in chain(self._hours, self._unread or ()) for line in hour.lines())
         if self._rewriting is None:
             return lines
@@ -67,20 +69,20 @@ class Folding:
     def edges(self) -> set[int]:
         """The offsets of the lines on both sides of each fold, which must all be kept."""
         pairs = (pair for row in self._rows for pair in pairwise(row) if pair[0].is_folded != pair[1].is_folded)
-        return {offset for pair in pairs for hour in pair if not hour.is_folded for offset, _ in hour.repeated()}
+        return {offset for pair in pairs for hour in pair if not hour.is_folded for offset in hour.repeated()}
 
     def folds(self, entries: Mapping[int, Entry]) -> list[Fold]:
         """`entries` are those that were made of `lines`, by their offsets."""
 
-        def entries_of(hour: SteadyHour) -> dict[Entry, Regularity]:
-            return {entries[offset]: regularity for offset, regularity in hour.repeated()}
+        def entries_of(hour: SteadyHour) -> dict[Entry, Repeating]:
+            return {entries[offset]: repeating for offset, repeating in hour.repeated().items()}
 
         folds = []
         for row in self._rows:
             # The parts take turns, and the first and last are not folded.
             parts = [list(part) for _, part in groupby(row, attrgetter("is_folded"))]
             for before, hours, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
-                folds.append(Fold(hours, entries_of(before[-1]), next(iter(entries_of(after[0])))))
+                folds.append(Fold(hours, before[-1], entries_of(before[-1]), next(iter(entries_of(after[0])))))
         return folds
 
     def _sort_into_hours(
@@ -114,6 +116,13 @@ class Folding:
             row.append(hour)
         if row:
             yield row
+
+
+def _keep_runs_whole(row: list[SteadyHour]) -> None:
+    """Two hours that share a run are folded both or neither."""
+    sharing = [(hour, following) for hour, following in pairwise(row) if following.first_turn]
+    for hour, following in (*sharing, *reversed(sharing)):
+        hour.is_folded = following.is_folded = hour.is_folded and following.is_folded
 
 
 def _by_prefix(batches: Iterator[Columns], length: int) -> Iterator[tuple[str, Columns]]:

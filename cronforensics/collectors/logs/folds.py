@@ -4,12 +4,16 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from itertools import count
 from math import floor
+from typing import NamedTuple
 
 from cronforensics.collectors.logs.entry import Entry, EventKind
 from cronforensics.model.facts import Citation
 from cronforensics.model.history import Run
 from cronforensics.model.instants import HOUR, MINUTE, Instant, Span, Wall
+
+_ONE_TIME = 0.001  # seconds
 
 
 @dataclass(eq=False, slots=True)
@@ -18,13 +22,23 @@ class FoldedHour:
     is_folded: bool
     ids: Sequence[int]  # the hashes of those of its runs, as bytes
 
+    def times_of(self, turns: Sequence[int]) -> Sequence[float]:
+        """The seconds into the hour of its lines with these turns, in order."""
+        raise NotImplementedError
+
 
 class Regularity(Enum):
     """What is known of a line's counterparts in the hours that repeat its own."""
 
     ON_TIME = auto()  # each has one, in the same minute
     IN_TURN = auto()  # each has one, between the same lines
+    DRIFTING = auto()  # each has more or fewer, between the same lines
     FILLER = auto()  # each has some
+
+
+class Repeating(NamedTuple):
+    regularity: Regularity
+    turn: int | None = None  # which it shares with its counterparts; a filler has none
 
 
 @dataclass(eq=False)
@@ -32,7 +46,8 @@ class Fold:
     """Hours in a row whose lines were left unparsed, since they only repeat those of the hour before."""
 
     hours: Sequence[FoldedHour]
-    model: dict[Entry, Regularity]  # the lines that they repeat
+    model_hour: FoldedHour  # the one before them
+    model: dict[Entry, Repeating]  # its lines, which they repeat
     next_entry: Entry  # the first of the hour after them, which repeats those too
     is_stale: bool = False  # some have been unfolded since, so its log is to be read again
 
@@ -49,9 +64,13 @@ class Fold:
         return self.span.end <= self.next_entry.at < self.span.end + HOUR
 
     @property
-    def times(self) -> set[Instant]:
-        """Of the lines of its model that keep their minute."""
-        return {entry.at for entry, regularity in self.model.items() if regularity is Regularity.ON_TIME}
+    def drifts(self) -> bool:
+        """Whether its hours differ in their number of runs."""
+        return Regularity.DRIFTING in self._regularities
+
+    @cached_property
+    def _regularities(self) -> set[Regularity]:
+        return {repeating.regularity for repeating in self.model.values()}
 
     @cached_property
     def has_only_launches(self) -> bool:
@@ -59,12 +78,17 @@ class Fold:
 
     def repeats(self, run: Run) -> bool:
         """Whether the run is seen in a line of its model."""
-        return any(map(self._regularity_of, run.citations))
+        return any(map(self._entry_of, run.citations))
 
     def leaves_open(self, run: Run) -> bool:
-        """Whether the lines that show a run of its model might come at other times, or not at all."""
+        """Whether the lines that show a run of its model might come out of step with each other, or not at all."""
         first, *others = map(self._regularity_of, run.citations)
         return first is Regularity.IN_TURN or Regularity.FILLER in (first, *others)
+
+    def stamps(self, run: Run) -> bool:
+        """Whether a run of its model starts at the stamp of a line that keeps its minute."""
+        entry = self._line_at(run, run.at)
+        return entry is not None and self.model[entry].regularity is Regularity.ON_TIME
 
     def brackets(self, run: Run) -> bool:
         """Whether a run of its model is seen from its delivery to its end, all within one minute."""
@@ -72,12 +96,44 @@ class Fold:
         in_one_minute = run.ended is not None and run.at // MINUTE == run.ended // MINUTE
         return are_on_time and in_one_minute and len(run.citations) > 1
 
-    def _regularity_of(self, cited: Citation) -> Regularity | None:
-        return self._by_place.get((cited.source, cited.line or cited.at, cited.quote))
+    def ends_before(self, run: Run) -> bool:
+        """Whether the run's first line is the first after it."""
+        return _place_of(run.citations[0]) == _place_of(self.next_entry.cite())
+
+    def times_like(self, runs: Sequence[Run], times: Sequence[Instant | None]) -> list[Instant] | None:
+        """What these moments of its model's runs are in all of its hours. None unless lines are stamped with them."""
+        entries = [self._line_at(run, at) for run, at in zip(runs, times, strict=True)]
+        turns = sorted({turn for entry in entries if entry and (turn := self.model[entry].turn) is not None})
+        # Each line with such a turn must be one of those, and its time be read as the parser reads it.
+        model_start = self.span.start - HOUR
+        read = [model_start + at for at in self.model_hour.times_of(turns)]
+        read = [at for at in read if at > runs[0].at - _ONE_TIME]  # a run of the hour before may end in this one
+        if not all(entries) or len(read) != len(times):
+            return None
+        if any(at is None or abs(at - own) > _ONE_TIME for at, own in zip(times, read, strict=True)):
+            return None
+        hours = zip(self.hours, count(model_start + HOUR, HOUR), strict=False)
+        return [start + at for hour, start in hours for at in hour.times_of(turns)]
+
+    def _line_at(self, run: Run, at: Instant | None) -> Entry | None:
+        cited = next((entry for entry in map(self._entry_of, run.citations) if entry and entry.at == at), None)
+        return cited or (self._last_lines.get(at) if self.drifts else None)  # all lines of a cycle are its runs'
 
     @cached_property
-    def _by_place(self) -> dict[tuple[object, ...], Regularity]:
-        return {(entry.source, entry.line or entry.at, entry.text): found for entry, found in self.model.items()}
+    def _last_lines(self) -> dict[Instant | None, Entry]:
+        """Of those with a turn, by their times."""
+        return {entry.at: entry for entry, repeating in self.model.items() if repeating.turn is not None}
+
+    def _regularity_of(self, cited: Citation) -> Regularity | None:
+        entry = self._entry_of(cited)
+        return self.model[entry].regularity if entry else None
+
+    def _entry_of(self, cited: Citation) -> Entry | None:
+        return self._by_place.get(_place_of(cited))
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[object, ...], Entry]:
+        return {(entry.source, entry.line or entry.at, entry.text): entry for entry in self.model}
 
     def unfold_sharing(self, ids: Set[int]) -> None:
         """Marks each hour that has one of these hashes of ids."""
@@ -91,3 +147,7 @@ class Fold:
         first, last = (floor((min(max(at, start - HOUR), end) - start) / HOUR) for at in span)
         for hour in self.hours[max(first, 0) : last + 1]:
             hour.is_folded, self.is_stale = False, True
+
+
+def _place_of(cited: Citation) -> tuple[object, ...]:
+    return cited.source, cited.line or cited.at, cited.quote

@@ -1,13 +1,14 @@
 """What a log does hour after hour: the lines that repeat, and those that may come between them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import compress, count
 from operator import not_
 from typing import NamedTuple
 
+from cronforensics.collectors.logs.cycles import Cycle, learn_cycle
 from cronforensics.collectors.logs.entry import Entry, EventKind, Stamp
-from cronforensics.collectors.logs.folds import Regularity
+from cronforensics.collectors.logs.folds import Regularity, Repeating
 from cronforensics.collectors.logs.free_text import FreeText, learn_free_texts
 from cronforensics.collectors.logs.hour_pattern import (
     HourPattern,
@@ -30,6 +31,8 @@ class Match(NamedTuple):
     first: Stamp
     others: list[int]  # the places of the hits that are no part of the habit
     ids: list[bytes]
+    first_turn: int
+    next_turn: int  # with which the next hour is to begin
 
 
 class Blanking(NamedTuple):
@@ -53,8 +56,8 @@ class Blanking(NamedTuple):
 
 
 class Habit(NamedTuple):
-    pattern: HourPattern
-    gist: object  # of its first line, which shows whether the lines' common prefix still means the same
+    pattern: HourPattern | Cycle
+    gists: Mapping[int, object]  # by turn, of an hour's first line; it shows whether the prefix still means the same
     blanking: Blanking = Blanking()
     id_order: Sequence[int] = []
     launches: frozenset[bytes] = frozenset()  # their keys, if it has nothing else; cron logs them in any order
@@ -70,34 +73,48 @@ class Habit(NamedTuple):
         if opening:
             hits = moved_long_ago(hits, self.named_hours, opening.stamp.wall)
         repeated, others = hits, list[int]()
-        if self.fillers or hits.count != self.pattern.lines or not self.pattern.matches(hits):
+        if self.fillers or not self.pattern.matches(hits):
             if hits.has_line_breaks:
                 return None
-            places, others = _by_keys(hits, self.launches) if self.launches else self._by_shapes(hits)
+            places, others = self._sorted_out(hits)
             repeated, ids = hits.only(places), self.blanking.ids_at(original, places) if ids else ids
             if not self.pattern.matches(repeated):
                 return None
             if not all(self._stands_apart(parse(hits.line(hits.rows[place]))) for place in others):
                 return None
-        first = parse(repeated.first_line)
-        if first is None or first.doubt or gist_of(first) != self.gist or order_of(ids) != self.id_order:
+        first, turn = parse(repeated.first_line), self.pattern.first_turn(repeated)
+        if first is None or first.doubt or gist_of(first) != self.gists[turn] or order_of(ids) != self.id_order:
             return None
-        return Match((opening or first).stamp, others, ids)
+        return Match((opening or first).stamp, others, ids, turn, (turn + repeated.count) % self.pattern.lines)
 
-    def regularities(self, hits: HourText) -> list[Regularity]:
-        """Of each line in an hour that matches."""
-        by_shape = dict.fromkeys(self.pattern.untimed, Regularity.IN_TURN) | dict.fromkeys(
-            self.fillers, Regularity.FILLER
-        )
-        blanked = self.blanking.of(hits) if by_shape else None
-        if blanked is None:
-            return [Regularity.ON_TIME] * hits.count
-        return [by_shape.get(shape, Regularity.ON_TIME) for shape in blanked[0].line_shapes]
+    def repeated_in(self, original: HourText) -> HourText:
+        """The lines that have a turn, in an hour that matches, in the order of their turns."""
+        return original.only(self._sorted_out(self._blanked(original))[0])
+
+    def repeating(self, original: HourText, first_turn: int) -> dict[int, Repeating]:
+        """How the lines that belong to it repeat, by their places in an hour that matches."""
+        hits = self._blanked(original)
+        untimed = Regularity.DRIFTING if isinstance(self.pattern, Cycle) else Regularity.IN_TURN
+        shapes = hits.line_shapes
+        found = {place: Repeating(Regularity.FILLER) for place, shape in enumerate(shapes) if shape in self.fillers}
+        for turn, place in enumerate(self._sorted_out(hits)[0], first_turn):
+            regularity = untimed if shapes[place] in self.pattern.untimed else Regularity.ON_TIME
+            found[place] = Repeating(regularity, turn % self.pattern.lines)
+        return found
+
+    def _blanked(self, original: HourText) -> HourText:
+        blanked = self.blanking.of(original)
+        return blanked[0] if blanked else original
+
+    def _sorted_out(self, hits: HourText) -> tuple[list[int], list[int]]:
+        """The places of the lines that repeat, and of those that are no fillers either."""
+        return _by_keys(hits, self.launches) if self.launches else self._by_shapes(hits)
 
     def _by_shapes(self, hits: HourText) -> tuple[list[int], list[int]]:
-        """The places of the lines that repeat, and of those that are no fillers either."""
         shapes = hits.line_shapes
         present = set(shapes)
+        if present <= self.pattern.shapes and not self.fillers:
+            return list(range(hits.count)), []
         if not self.fillers <= present or not hits.is_in_order:
             return [], []
         repeated = list(compress(count(), map(self.pattern.shapes.__contains__, shapes)))
@@ -148,7 +165,7 @@ def _of_launches(one: HourText, other: HourText, keys: frozenset[bytes], parse: 
         return None
     pattern = learn_pattern(one.only(_by_keys(one, keys)[0]), repeated, parse)
     first = pattern and parse(repeated.first_line)
-    return Habit(pattern, gist_of(first), launches=keys) if pattern and first else None
+    return Habit(pattern, {0: gist_of(first)}, launches=keys) if pattern and first else None
 
 
 def _of_runs(one: HourText, other: HourText, parse: Parse) -> Habit | None:
@@ -180,23 +197,33 @@ def _with_blanking(one: HourText, other: HourText, blanking: Blanking, parse: Pa
     if left_of_one is None or left_of_other is None:
         return None
     before, after = left_of_one[0], left_of_other[0]
-    fillers = set() if before.shape == after.shape else _fillers(before, after, parse)
-    if before.shape != after.shape and not fillers:
-        return None
-    earlier, later = (
-        list(compress(count(), map(not_, map(fillers.__contains__, hour.line_shapes)))) for hour in (before, after)
-    )
-    repeated = after.only(later)
-    pattern = learn_pattern(before.only(earlier), repeated, parse)
-    first = pattern and parse(repeated.first_line)
-    id_order = order_of(blanking.ids_at(other, later))
-    if not pattern or not first or order_of(blanking.ids_at(one, earlier)) != id_order:
-        return None
-    return Habit(pattern, gist_of(first), blanking, id_order, fillers=fillers)
+    for fillers in _likely_fillers(before, after, parse):
+        earlier, later = _places_without(fillers, before), _places_without(fillers, after)
+        id_order = order_of(blanking.ids_at(other, later))
+        if order_of(blanking.ids_at(one, earlier)) != id_order:
+            continue
+        pair = before.only(earlier), after.only(later)
+        if pattern := learn_pattern(*pair, parse):
+            first = parse(pair[1].first_line)
+            return Habit(pattern, {0: first and gist_of(first)}, blanking, id_order, fillers=fillers)
+        if not id_order and (cycle := learn_cycle(*pair, parse)):
+            entries = enumerate(map(parse, cycle.run.lines))
+            return Habit(cycle, {turn: entry and gist_of(entry) for turn, entry in entries}, blanking, fillers=fillers)
+    return None
+
+
+def _places_without(fillers: Set[bytes], hour: HourText) -> list[int]:
+    return list(compress(count(), map(not_, map(fillers.__contains__, hour.line_shapes))))
+
+
+def _likely_fillers(one: HourText, other: HourText, parse: Parse) -> Iterator[set[bytes]]:
+    yield set()
+    if one.shape != other.shape and (fillers := _fillers(one, other, parse)):
+        yield fillers
 
 
 def _fillers(one: HourText, other: HourText, parse: Parse) -> set[bytes]:
-    """The shapes whose lines come unevenly in both hours. None at all if one of them says something."""
+    """The shapes whose lines come unevenly in both hours, and say nothing."""
     before, after = (Counter(zip(hour.line_shapes, map(minute_of, hour.rows), strict=True)) for hour in (one, other))
     uneven_minutes = Counter(shape for shape, _ in (before - after) + (after - before))
     totals = Counter(one.line_shapes), Counter(other.line_shapes)
@@ -206,7 +233,8 @@ def _fillers(one: HourText, other: HourText, parse: Parse) -> set[bytes]:
         if totals[0][shape] == totals[1][shape]:
             continue  # such as the ends of runs that take more time or less
         is_usual = minutes >= _UNEVEN_MINUTES and totals[0][shape] and totals[1][shape]
-        if not is_usual or not is_always_silent(other.prefix, other.line(examples[shape]), parse):
+        if not is_usual:
             return set()
-        fillers.add(shape)
+        if is_always_silent(other.prefix, other.line(examples[shape]), parse):
+            fillers.add(shape)
     return fillers

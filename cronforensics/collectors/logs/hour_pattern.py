@@ -5,13 +5,13 @@ The test never goes line by line. It compares an hour's text without its digits,
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 from operator import itemgetter
 from typing import NamedTuple
 
 from cronforensics.collectors.logs.entry import ROUTINE, Entry
-from cronforensics.collectors.logs.hour_text import HourText, as_bytes, without_digits
+from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.model.instants import HOUR, MINUTE
 
 Parse = Callable[[str], Entry | None]
@@ -26,24 +26,48 @@ _LAST_SECOND = 57  # a later run may be an early one of the next minute
 _PROBES = ("0", "1", "2", "137", "500", "987654")  # numbers that programs mean something by, and one that is just large
 
 
+class Roles(NamedTuple):
+    """Of one line's numbers, by their places among them. Any other is free."""
+
+    numbers: int
+    fixed: list[int]
+    bounds: dict[int, tuple[float, float]]
+
+    @property
+    def is_timed(self) -> bool:
+        return _MINUTE in self.fixed
+
+    def at_any_time(self) -> "Roles":
+        bounds = {place: limits for place, limits in self.bounds.items() if place != _SECOND}
+        return Roles(self.numbers, [place for place in self.fixed if place != _MINUTE], bounds)
+
+
 class HourPattern:
     """Each number is fixed, bounded or free. Minutes are fixed, seconds are bounded, and pids are free.
 
     Lines of the `untimed` shapes, such as the end of a run that takes minutes, need only come in their turn.
     """
 
-    def __init__(
-        self, model: HourText, fixed: list[int], bounds: dict[int, tuple[float, float]], untimed: set[bytes]
-    ) -> None:
-        self.lines, self.shapes, self.untimed = model.count, set(model.line_shapes), untimed
+    def __init__(self, model: HourText, roles: Sequence[Roles]) -> None:
+        """With the roles for each of the model's lines."""
+        self.lines, self.shapes = model.count, set(model.line_shapes)
+        self.untimed = {shape for shape, each in zip(model.line_shapes, roles, strict=True) if not each.is_timed}
         self._shape, self._count = model.shape, len(model.numbers)
-        # With one place alone, itemgetter would not give a tuple.
-        self._fixed = itemgetter(fixed[0], *fixed)
-        self._expected = self._fixed(model.numbers)
+        fixed: list[int] = []
         by_limits: dict[tuple[float, float], list[int]] = defaultdict(list)
-        for place, limits in bounds.items():
-            by_limits[limits].append(place)
-        self._bounded = [(itemgetter(places[0], *places), limits) for limits, places in by_limits.items()]
+        first = 0
+        for each in roles:
+            fixed += (first + place for place in each.fixed)
+            for place, limits in each.bounds.items():
+                by_limits[limits].append(first + place)
+            first += each.numbers
+        self._fixed = _picker(fixed)
+        self._expected = self._fixed(model.numbers)
+        self._bounded = [(_picker(places), limits) for limits, places in by_limits.items()]
+
+    def first_turn(self, hour: HourText) -> int:
+        """Unlike a cycle, it begins anew with each hour."""
+        return 0
 
     def matches(self, hour: HourText) -> bool:
         if hour.shape != self._shape or len(hour.numbers) != self._count or self._fixed(hour.numbers) != self._expected:
@@ -55,57 +79,55 @@ class HourPattern:
         return not self.untimed or hour.is_in_order
 
 
+def _picker(places: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:
+    """With one place alone, itemgetter would not give a tuple."""
+    return itemgetter(places[0], *places) if places else lambda numbers: ()
+
+
 class _Sample(NamedTuple):
-    """One line of an hour, and the same line of the next."""
+    """One line, and its counterpart among the later lines."""
 
     rest: str  # of the first, after its prefix
-    first_place: int  # among the hour's numbers
+    place: int  # among the lines
     numbers: list[bytes]
     later_numbers: list[bytes]
 
 
 def learn_pattern(one: HourText, other: HourText, parse: Parse) -> HourPattern | None:
-    """The pattern of two hours, if they tell only of runs that go well, and differ in nothing that has a meaning."""
-    if not one.count or one.shape != other.shape or len(one.numbers) != len(other.numbers):
+    """The pattern of two hours in which at least some lines keep their minute."""
+    roles = roles_of_lines(one, other, parse)
+    pattern = HourPattern(one, roles) if roles else None
+    if pattern is None or pattern.untimed == pattern.shapes:
         return None
-    fixed: list[int] = []
-    bounds: dict[int, tuple[float, float]] = {}
-    untimed: set[bytes] = set()
+    return pattern if pattern.matches(one) and pattern.matches(other) else None
+
+
+def roles_of_lines(one: HourText, other: HourText, parse: Parse) -> list[Roles] | None:
+    """None unless both tell only of runs that go well, and differ in nothing that has a meaning."""
+    if one.shape != other.shape or len(one.numbers) != len(other.numbers):
+        return None
+    by_place: dict[int, Roles] = {}
     for samples in _by_wording(one, other):
         roles = _roles_of_numbers(samples, one.prefix, parse)
         if roles is None:
             return None
-        for sample in samples:
-            fixed += (sample.first_place + place for place in roles.fixed)
-            bounds |= {sample.first_place + place: limits for place, limits in roles.bounds.items()}
-        if _MINUTE not in roles.fixed:
-            untimed.add(without_digits(as_bytes(samples[0].rest)))
-    if untimed.issuperset(one.line_shapes):
-        return None
-    pattern = HourPattern(one, fixed, bounds, untimed)
-    return pattern if pattern.matches(one) and pattern.matches(other) else None
+        by_place.update((sample.place, roles) for sample in samples)
+    return [by_place[place] for place in range(one.count)]
 
 
 def _by_wording(one: HourText, other: HourText) -> list[list[_Sample]]:
     groups: dict[str, list[_Sample]] = defaultdict(list)
     start = 0
-    for row in one.rows:
+    for place, row in enumerate(one.rows):
         rest = row.decode(errors="replace")
         wording, numbers = _NUMBER.subn("0", rest)
         end = start + numbers
-        groups[wording].append(_Sample(rest, start, one.numbers[start:end], other.numbers[start:end]))
+        groups[wording].append(_Sample(rest, place, one.numbers[start:end], other.numbers[start:end]))
         start = end
     return list(groups.values())
 
 
-class _Roles(NamedTuple):
-    """By their places among one line's numbers."""
-
-    fixed: list[int]
-    bounds: dict[int, tuple[float, float]]
-
-
-def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> _Roles | None:
+def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> Roles | None:
     """For lines with one wording. None if any is of note, or if a number that varies has a meaning."""
     clocks = [_MINUTE_AND_SECOND.match(sample.rest) for sample in samples]
     if not all(clocks) or clocks[0] is None:
@@ -139,7 +161,7 @@ def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> _Rol
         fixed.remove(_MINUTE)
     for place in of_the_length:  # a run may take up to about twice as long as any did
         bounds[place] = (0, 2 * max(_values(samples, place)) + _SECONDS_OF_SLACK)
-    return _Roles(fixed, bounds)
+    return Roles(len(places), fixed, bounds)
 
 
 def _sets_the_length(place: int, entry: Entry, prefix: str, sample: _Sample, parse: Parse) -> bool:

@@ -1,10 +1,14 @@
 """The lines of one hour as one piece of text, so that they can be compared with no step in Python for each."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 from operator import itemgetter
 
+from cronforensics.model.instants import MINUTE
+
+_CLOCK = re.compile(rb"\n:(\d\d):(\d\d)(?:[.,]++(\d*))?")
 _DIGITS = b"0123456789"
 _ONLY_DIGITS = bytes(byte if byte in _DIGITS else ord(" ") for byte in range(256))
 _clock_of = itemgetter(slice(len(":00:00")))
@@ -66,6 +70,12 @@ class HourText:
     def keys(self) -> list[bytes]:
         """Each line's minute and message."""
         return [row[: len(":00")] + row.partition(b"]: ")[2] for row in self.rows]
+
+    @property
+    def times(self) -> list[float]:
+        """Each line's seconds into the hour. A line whose stamp has another form is left out."""
+        clocks = _CLOCK.findall(b"\n" + self.body)
+        return [int(minute) * MINUTE + float(second + b"." + fraction) for minute, second, fraction in clocks]
 
     @property
     def is_in_order(self) -> bool:

@@ -58,6 +58,6 @@ def _as_text(entry: JournalEntry, is_break: bool) -> str:
     realtime, _, _, host, program, pid, unit, message, saved_line = entry
     seconds, fraction = divmod(round(realtime * _MICROSECONDS), _MICROSECONDS)
     return (
-        f"{seconds // HOUR} 00{WITHIN_AN_HOUR[seconds % HOUR]}.{fraction}\0{'!' if is_break else ''}\0"
+        f"{seconds // HOUR} 00{WITHIN_AN_HOUR[seconds % HOUR]}.{fraction:06}\0{'!' if is_break else ''}\0"
         f"{saved_line or ''}\0{host}\0{program}\0[{pid}]: \0{unit}\0{message}"
     )

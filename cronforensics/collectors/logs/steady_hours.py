@@ -1,14 +1,14 @@
 """Tells, hour by hour, whether a log only repeats itself, and packs the hours in which it does."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress, count
 from math import isqrt
 from operator import not_
 
 from cronforensics.collectors.logs.entry import Stamp
-from cronforensics.collectors.logs.folds import FoldedHour, Regularity
+from cronforensics.collectors.logs.folds import FoldedHour, Repeating
 from cronforensics.collectors.logs.habits import Habit, Match, learn_habit
 from cronforensics.collectors.logs.hour_pattern import Parse
 from cronforensics.collectors.logs.hour_text import HourText
@@ -30,6 +30,8 @@ class SteadyHour(FoldedHour):
     others: list[Line]  # routine lines among those that repeat, such as the launch of a daily job
     landmarks: list[Line]  # those that are to be parsed even while it is folded
     follows: bool  # the hour before it has the same habit
+    first_turn: int  # not 0 where it begins in the middle of a drifting job's run
+    times: Sequence[float] = ()  # of the lines that have a turn, once they are asked for
 
     def lines(self) -> list[Line]:
         """Those that are to be parsed."""
@@ -37,15 +39,21 @@ class SteadyHour(FoldedHour):
             return sorted([*self.others, *self.landmarks], key=lambda line: line.offset)
         return list(self.packer.unpacked(self.place).lines())
 
-    def repeated(self) -> Iterator[tuple[int, Regularity]]:
-        """The lines that belong to its habit, by their offsets."""
-        lines, others = self.packer.unpacked(self.place), {line.offset for line in self.others}
-        hits = lines.only(lines.hits)
-        for offset, regularity in zip(
-            hits.offsets, self.habit.regularities(HourText.of_lines(self.prefix, hits.texts)), strict=True
-        ):
-            if offset not in others:
-                yield offset, regularity
+    def repeated(self) -> dict[int, Repeating]:
+        """The lines that belong to its habit, by their offsets, in the order written."""
+        hits = self._hits()
+        found = self.habit.repeating(HourText.of_lines(self.prefix, hits.texts), self.first_turn)
+        return {hits.offsets[place]: found[place] for place in sorted(found)}
+
+    def times_of(self, turns: Sequence[int]) -> Sequence[float]:
+        if not self.times:
+            self.times = array("d", self.habit.repeated_in(HourText.of_lines(self.prefix, self._hits().texts)).times)
+        lines = self.habit.pattern.lines
+        return sorted(at for turn in turns for at in self.times[(turn - self.first_turn) % lines :: lines])
+
+    def _hits(self) -> Columns:
+        lines = self.packer.unpacked(self.place)
+        return lines if all(lines.hits) else lines.only(lines.hits)
 
     @property
     def lines_left_out(self) -> int:
@@ -62,6 +70,7 @@ class SteadyHours:
         self._odd_hours = 0  # in a row, that fitted no habit
         self._fuller_hours = 0  # that had the same further lines as the hour before, since the habit was learnt
         self._last_wall: Wall | None = None  # of the hour before, if it was steady
+        self._next_turn = 0
         self._ids: set[int] = set()  # the hashes of those in all steady hours
 
     def take(self, prefix: str, lines: Columns) -> SteadyHour | None:
@@ -75,6 +84,8 @@ class SteadyHours:
             return None
         self._ids |= ids
         self._last_wall = found.first.wall // HOUR * HOUR
+        is_in_turn, self._next_turn = found.first_turn == self._next_turn, found.next_turn
+        is_next = last_wall is not None and _is_next(last_wall, found.first)
         landmarks = []
         if has_landmarks and self._keeps_landmarks:
             landmarks = list(map(lines.line, compress(count(), map(not_, lines.hits))))
@@ -89,7 +100,8 @@ class SteadyHours:
             length=len(lines.texts),
             others=list(map(hit_lines.line, found.others)),
             landmarks=landmarks,
-            follows=self._habit is habit_before and last_wall is not None and _is_next(last_wall, found.first),
+            follows=self._habit is habit_before and is_next and is_in_turn,
+            first_turn=found.first_turn,
         )
 
     def _match(self, hits: HourText) -> Match | None:
