@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cached_property
 from itertools import chain
 from operator import attrgetter, itemgetter
 
@@ -98,13 +98,11 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
         _unfold(fold, in_the_open)
     if any(fold.is_stale for fold in chain(*own.values())):
         return {}  # its logs do not agree yet
-    steady = {}
+    steady: dict[Span, SteadyRuns] = {}
     for span, alike in sorted(own.items(), key=itemgetter(0)):
         models = _between(runs, times, span.start - HOUR, span.start)
         if _stand_for_their_runs(alike, models, _between(runs, times, span.end, span.end + HOUR)):
-            starts = cache(partial(_times_like, alike, models, [run.at for run in models]))
-            ends = cache(partial(_times_like, alike, models, [run.ended for run in models]))
-            steady[span] = SteadyRuns(not alike[0].drifts, starts, ends)
+            steady[span] = _FoldedRuns(alike, models)
         else:
             for fold in alike:
                 fold.unfold(ALWAYS)
@@ -121,8 +119,21 @@ def _stand_for_their_runs(alike: Sequence[Fold], models: Sequence[Run], followin
     return all(any(fold.stamps(run) or fold.brackets(run) for fold in alike) for run in models)
 
 
-def _times_like(alike: Sequence[Fold], models: Sequence[Run], times: Sequence[Instant | None]) -> list[Instant] | None:
-    return next(filter(None, (fold.times_like(models, times) for fold in alike)), None)
+class _FoldedRuns:
+    def __init__(self, alike: Sequence[Fold], models: Sequence[Run]) -> None:
+        self._alike, self._models = alike, models
+        self.keep_their_minutes = not alike[0].drifts
+
+    @cached_property
+    def starts(self) -> Sequence[Instant] | None:
+        return self._times_like([run.at for run in self._models])
+
+    @cached_property
+    def ends(self) -> Sequence[Instant] | None:
+        return self._times_like([run.ended for run in self._models])
+
+    def _times_like(self, times: Sequence[Instant | None]) -> Sequence[Instant] | None:
+        return next(filter(None, (fold.times_like(self._models, times) for fold in self._alike)), None)
 
 
 def _is_read_as_a_whole(job: Job, host: Host, log: Log) -> bool:

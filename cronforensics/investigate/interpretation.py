@@ -90,7 +90,9 @@ def _interpret_once(
     for host in hosts:
         unfold_around_events(host)
     unfold_shared_ids(hosts)
-    histories = asked_histories(gathered, fleet, question, interpretation.names)
+    if rounds.should_read_first:
+        return interpretation
+    histories = asked_histories(gathered, fleet, question, interpretation.names, rounds.history_of)
     for history, (report, gaps, open_spans, _) in rounds.judged(histories, hosts, judge_one):
         if question.job or report.runs or report.schedules or report.findings:
             interpretation.jobs.append(report)

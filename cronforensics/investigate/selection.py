@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from cronforensics.collectors.search import NO_MATCH, WHOLE_NAME, closeness, schedule_closeness
-from cronforensics.history.assembly import history_of
 from cronforensics.history.hosts.cron_conditions import listed_daemons
 from cronforensics.history.hosts.fleet import Fleet
 from cronforensics.history.hosts.implied import names_spoken_of
@@ -25,7 +24,13 @@ _LONGEST_ARGUMENTS = 60  # characters that are added to a name
 _HOSTS_NAMED = 3
 
 
-def asked_histories(gathered: Gathered, fleet: Fleet, question: Question, names: set[str]) -> list[JobHistory]:
+def asked_histories(
+    gathered: Gathered,
+    fleet: Fleet,
+    question: Question,
+    names: set[str],
+    history_of: Callable[[Job, Fleet], JobHistory],
+) -> list[JobHistory]:
     """A whole name beats a part of one. `names` receives that of every job met, asked for or not."""
     jobs = find_jobs(fleet.hosts, gathered.search)
     clusters, ledgers = _in_clusters(gathered, question, names), _in_ledgers(gathered, question)

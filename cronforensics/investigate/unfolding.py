@@ -1,9 +1,14 @@
 """Reads those folded hours of the logs that the answer turns out to depend on."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from cronforensics.collectors.logs.entry import Log
+from cronforensics.history.assembly import history_of
+from cronforensics.history.hosts.fleet import Fleet
 from cronforensics.history.hosts.host import Host
+from cronforensics.history.jobs import Job
 from cronforensics.history.steady import folds_of, unfold
 from cronforensics.investigate.closer_look import add_entries
 from cronforensics.investigate.gathering import Gathered
@@ -14,40 +19,62 @@ from cronforensics.model.report import LISTED_RUNS, JobReport
 from cronforensics.model.spans import hull
 from cronforensics.model.streaks import Streak
 
-_PATIENT_ROUNDS = 4  # after these, a log that still raises doubts is unfolded whole
+_PATIENT_ROUNDS = 5  # after these, a log that still raises doubts is unfolded whole
 _SHOWN_AROUND = 1 / 5  # of a finding's length, on either side of it in a picture
 
 
 class Rounds:
-    """In each, the logs are interpreted anew. A job is judged again only if more of its hosts' logs has been read."""
+    """In each, the logs are interpreted anew. A job is gone through again only if more of its hosts' logs is read."""
 
     def __init__(self, gathered: Gathered, *, lists_runs: bool) -> None:
         self._gathered, self._lists_runs = gathered, lists_runs
         self._count = 0
         self._judged: dict[tuple[str, frozenset[str]], Judgement | None] = {}  # by the job's name and its hosts'
+        self._histories: dict[tuple[object, frozenset[str]], JobHistory] = {}
+
+    @property
+    def should_read_first(self) -> bool:
+        """Whether the hours around the hosts' events are yet to be read, without which no history is of use."""
+        return not self._count and any(map(_is_stale, self._gathered.logs))
+
+    def history_of(self, job: Job, fleet: Fleet) -> JobHistory:
+        if self._gathered.declared or not job.is_launched:  # these histories bear on each other, or are added to
+            return history_of(job, fleet)
+        what = job.name, job.command, *(schedule.citation for schedule in job.schedules)
+        key = what, frozenset(host.name for host in job.hosts)
+        if key not in self._histories:
+            self._histories[key] = history_of(job, fleet)
+        return replace(self._histories[key])  # its name may be added to
 
     def judged(
         self, histories: Sequence[JobHistory], hosts: Sequence[Host], judge: Callable[[JobHistory], Judgement | None]
     ) -> Iterator[tuple[JobHistory, Judgement]]:
         """Unfolds whatever the judgements leave in doubt."""
         with_folds = [host for host in hosts if folds_of([host])]
-        is_too_soon = any(map(_is_stale, self._gathered.logs))
-        for history in () if is_too_soon else histories:
+        by_name: dict[str, list[Host]] = defaultdict(list)
+        for host in with_folds:
+            by_name[host.name].append(host)
+        still_to_be_read = _with_stale_logs(with_folds)
+        for history in histories:
+            if not still_to_be_read.isdisjoint(history.hosts):
+                continue
             key = history.name, frozenset(history.hosts)
             if key not in self._judged:
                 judgement = judge(history)
-                unfold([host for host in with_folds if host.name in history.hosts], self._doubts(history, judgement))
+                unfold([host for name in history.hosts for host in by_name[name]], self._doubts(history, judgement))
                 self._judged[key] = judgement and judgement._replace(doubts=())
             if judgement := self._judged[key]:
                 yield history, judgement
-        stale = {host.name for host in with_folds if any(map(_is_stale, host.logs))}
+        stale = _with_stale_logs(with_folds)
         self._judged = {key: found for key, found in self._judged.items() if stale.isdisjoint(key[1])}
+        self._histories = {key: found for key, found in self._histories.items() if stale.isdisjoint(key[1])}
 
     def unfold_all(self, hosts: Sequence[Host]) -> None:
         """Unless hours have been unfolded already, which may change the answer."""
         if not any(map(_is_stale, self._gathered.logs)):
             unfold(hosts, [ALWAYS])
             self._judged.clear()
+            self._histories.clear()
 
     def _doubts(self, history: JobHistory, judgement: Judgement | None) -> Iterator[Span]:
         if judgement is None:
@@ -78,6 +105,10 @@ class Rounds:
 
 def _is_stale(log: Log) -> bool:
     return any(fold.is_stale for fold in log.folds)
+
+
+def _with_stale_logs(hosts: Sequence[Host]) -> set[str]:
+    return {host.name for host in hosts if any(map(_is_stale, host.logs))}
 
 
 def _shown_spans(job: JobReport, *, lists_runs: bool) -> Iterator[Span]:

@@ -101,10 +101,11 @@ _FORMS = (
         r"""(?=["']?[\w!@#%^*+]{0,40}?(?:[A-Za-z][\d!@#%^*]|\d[A-Za-z]|[A-Z]{6}|[A-Z][a-z]{4}))(?=\S{6})""",
     ),
 )
+_ALL_HINTS = tuple({hint for form in _FORMS for hint in form.hints})  # most texts have none
 
 
 def secrets(text: str, lower: str) -> Iterator[Range]:
-    for form in _FORMS:
+    for form in _FORMS if has_hint(lower, _ALL_HINTS) else ():
         if not has_hint(lower, form.hints):
             continue
         done = 0

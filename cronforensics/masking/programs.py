@@ -78,10 +78,11 @@ _NO_PASSWORD = (
 )
 _GLANCE = 200
 _REST_OF_COMMAND = r"""(?:'[^'\n]*+'|"[^"\n]*+"|\\\r?\n|\\.|,\s*+|\n[ \t]*+- |[^|;&\n])*+"""
+_ALL_HINTS = tuple({hint for program in _PROGRAMS for hint in program.hints})  # most texts have none
 
 
 def secrets(text: str, lower: str) -> Iterator[Range]:
-    for program in _PROGRAMS:
+    for program in _PROGRAMS if has_hint(lower, _ALL_HINTS) else ():
         if has_hint(lower, program.hints):
             yield from _passwords(text, program)
     if " -p " in lower:

@@ -1,8 +1,8 @@
 """What happened to hosts and jobs. Hosts, clusters, queues and ledgers all end in these records."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from cronforensics.model.conditions import Condition, Link, Notice, Obstacle, ScheduleEdit
 from cronforensics.model.facts import Basis, Citation, Gap, Outcome
@@ -154,15 +154,20 @@ class LooseEnd(NamedTuple):
     citation: Citation
 
 
-class SteadyRuns(NamedTuple):
+class SteadyRuns(Protocol):
     """The runs of some hours, which are all like those of the hour before.
 
     Their times take a while to read, and are None where no line is stamped with them.
     """
 
-    keep_their_minutes: bool  # so that each hour has as many
-    starts: Callable[[], Sequence[Instant] | None]
-    ends: Callable[[], Sequence[Instant] | None]
+    @property
+    def keep_their_minutes(self) -> bool:
+        """So that each hour has as many."""
+
+    @property
+    def starts(self) -> Sequence[Instant] | None: ...
+    @property
+    def ends(self) -> Sequence[Instant] | None: ...
 
 
 @dataclass(eq=False, slots=True)

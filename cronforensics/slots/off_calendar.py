@@ -76,7 +76,7 @@ def interval_records(plan: Plan, history: JobHistory, runs: Sequence[Run], span:
     for run, following in with_next(runs):
         until = following.at if following else span.end
         if following and steady and (folded := _first_between(steady, run.at, until)):
-            if starts := history.steady[folded].starts():
+            if starts := history.steady[folded].starts:
                 alike = _SlotsAt(plan, starts)
                 yield SlotRecord(alike[0], plan, is_steady=True, range=alike)
             yield _record_at(plan, until)
@@ -101,8 +101,8 @@ def interval_records(plan: Plan, history: JobHistory, runs: Sequence[Run], span:
 
 def out_of_step(plan: Plan, before: Run, runs: SteadyRuns, after: Run) -> list[Instant] | None:
     """The starts that do not follow the last run on time, up to the run `after`. None if that cannot be told."""
-    starts = runs.starts()
-    last, others = (before.ended, runs.ends()) if _counts_from_end(plan) else (before.at, starts)
+    starts = runs.starts
+    last, others = (before.ended, runs.ends) if _counts_from_end(plan) else (before.at, starts)
     if not starts or last is None or not others or len(others) != len(starts):
         return None
     interval = plan.expression.interval or DAY

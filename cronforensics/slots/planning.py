@@ -112,7 +112,7 @@ def _steady_starts(history: JobHistory, steady: Span, firings: Sequence[Instant]
     """The `firings` are in order. For cron, which keeps to minutes, those of the hour before are near enough."""
     runs = history.steady[steady]
     may_be_a_timer = history.scheduler == "systemd" or history.runs[0].process
-    if (may_be_a_timer or not runs.keep_their_minutes) and (starts := runs.starts()):
+    if (may_be_a_timer or not runs.keep_their_minutes) and (starts := runs.starts):
         return starts
     hour_before = firings[bisect_left(firings, steady.start - HOUR) : bisect_left(firings, steady.start)]
     in_an_hour = [at - steady.start + HOUR for at in hour_before]

@@ -70,7 +70,7 @@ def _odd_times(
     has_the_whole_minute = plan.expression.second.values == (0,) and plan.grace >= ON_TIME
     if runs.keep_their_minutes and has_the_whole_minute:
         return []
-    starts = runs.starts()
+    starts = runs.starts
     return list(_hours_off_their_slots([record.slot.at for record in before], starts, plan, span)) if starts else None
 
 

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from itertools import chain
 from threading import Lock
 from typing import IO
@@ -12,6 +13,7 @@ from cronforensics.sources.activity import ACTIVITY
 from cronforensics.sources.limits import HELD_BYTES, KB, MB, SCRATCH_BYTES, size_text
 
 CHUNK_BYTES = 512 * KB  # stays in a core's cache while it is searched and counted
+_SIGNATURE_BYTES = 16
 
 
 class Blob:
@@ -20,6 +22,11 @@ class Blob:
 
     def chunks(self, start: int = 0, step: int = CHUNK_BYTES) -> Iterator[bytes]:
         raise NotImplementedError
+
+    @cached_property
+    def signature(self) -> bytes:
+        """Its first bytes, which show whether it is compressed."""
+        return next(self.chunks(step=_SIGNATURE_BYTES), b"")
 
     def sha256(self) -> str:
         import hashlib

@@ -58,13 +58,12 @@ _MAGICS = tuple(_FORMATS)
 
 
 def is_compressed(blob: Blob) -> bool:
-    return next(blob.chunks(step=16), b"").startswith(_MAGICS)
+    return blob.signature.startswith(_MAGICS)
 
 
 def unpacked(blob: Blob, on_damage: Callable[[str], None], step: int = CHUNK_BYTES) -> Iterator[bytes]:
     """All that can be read of it, about `step` bytes at a time. `on_damage` is told why the rest cannot."""
-    start = next(blob.chunks(step=16), b"")
-    new_decoder = next((new for magic, new in _FORMATS.items() if start.startswith(magic)), None)
+    new_decoder = next((new for magic, new in _FORMATS.items() if blob.signature.startswith(magic)), None)
     if new_decoder is None:
         yield from blob.chunks(step=step)
         return

@@ -144,6 +144,8 @@ class Evidence:
 
     def __post_init__(self) -> None:
         self._disk_paths: set[str | None] = set()
+        self._by_root: dict[str | None, list[EvidenceFile]] = {}
+        self._files_sorted = 0
         for file in self.files:
             file.gaps = self.gaps
 
@@ -154,6 +156,14 @@ class Evidence:
                 self._disk_paths.add(file.disk_path)
                 file.gaps = self.gaps
                 self.files.append(file)
+
+    def files_in(self, root: str | None) -> Sequence[EvidenceFile]:
+        """Without going through a whole fleet's files for each host."""
+        if self._files_sorted != len(self.files):
+            self._by_root, self._files_sorted = {}, len(self.files)
+            for file in self.files:
+                self._by_root.setdefault(file.root, []).append(file)
+        return self._by_root.get(root, ())
 
     def recall(
         self, source: str, kind: str, look: Callable[[], list[Seen]], parse: Callable[[Any], Seen]
@@ -177,7 +187,7 @@ class Evidence:
             return file
         if file.root in self.roots:
             return self.roots[file.root].target(file.path)
-        listed = {other.path.lstrip("/"): other for other in self.files if other.root == file.root}
+        listed = {other.path.lstrip("/"): other for other in self.files_in(file.root)}
         found: EvidenceFile | None = file
         for _ in range(LINK_HOPS):
             if found is None or found.link is None:
@@ -188,7 +198,7 @@ class Evidence:
     def fetch(self, root: str, pattern: str) -> list[EvidenceFile]:
         """A root's files that match a glob such as `/srv/app/log/job.log*`, which join `files` if they are new."""
         found = self.roots[root].find(pattern) if root in self.roots else []
-        listed = set(self.files)
+        listed = set(self.files_in(root))
         self.add(file for file in found if file not in listed)
         return found
 

@@ -158,29 +158,30 @@ def _common_needle(block: Block, find: Finder) -> str:
 
 def _sift(block: Block, common: str, find: Finder, marks: list[int]) -> Batch | None:
     """What `_pick` gives, with no step in Python for a line that holds the common needle. None for unclean lines."""
-    piece = block.data[block.start : block.end - 1]
-    text = piece.decode("utf-8", "replace")
+    piece = memoryview(block.data)[block.start : block.end - 1]
+    text = str(piece, "utf-8", "replace")
     texts = text.split("\n")
-    lengths = list(map(len, texts if text.isascii() else piece.split(b"\n")))
+    lengths = list(map(len, texts if text.isascii() else bytes(piece).split(b"\n")))
     if "\0" in text or "\r" in text or "\ufeff" in text or max(lengths) > LINE_BYTES:
         return None
-    numbers = range(len(texts))
-    offsets = list(map(add, accumulate(lengths, initial=block.offset + block.start), numbers))
+    before = list(accumulate(lengths, initial=block.offset + block.start))  # each line's offset, less its number
     hits = list(map(contains, texts, repeat(common)))
+    numbers: Sequence[int] = range(len(texts))
     if all(hits):
-        return Batch(len(texts), numbers, offsets, texts, hits)
+        return Batch(len(texts), numbers, list(map(add, before, numbers)), texts, hits)
 
     others = list(compress(numbers, map(not_, hits)))
-    rows = piece.split(b"\n")
-    rest = b"\n".join(map(rows.__getitem__, others))
+    rest = "\n".join(map(texts.__getitem__, others)).encode()
     number = counted = 0
     for found in find(rest) if rest else ():
         number, counted = number + rest.count(b"\n", counted, found), found
         hits[others[number]] = True
     wanted = hits.copy()
     for mark in marks:
-        wanted[bisect_left(offsets, block.offset + mark)] = True
-    return Batch(len(texts), *Columns(numbers, offsets, texts, hits).only(wanted))
+        wanted[bisect_left(numbers, block.offset + mark, key=lambda number: before[number] + number)] = True
+    numbers = list(compress(numbers, wanted))
+    offsets = list(map(add, map(before.__getitem__, numbers), numbers))
+    return Batch(len(texts), numbers, offsets, list(map(texts.__getitem__, numbers)), list(compress(hits, wanted)))
 
 
 def _with_lookahead(source: Iterable[Block]) -> Iterator[tuple[Block, bool]]:

@@ -37,7 +37,7 @@ class Finder:
         return self.search(data)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=256)  # a scan has one for each host, and asks for it twice
 def finder_for(needles: tuple[str, ...]) -> Finder:
     """A finder that threads may share. It leaves out the needles that no single line could hold."""
     by_probe: dict[bytes, list[bytes]] = {}

@@ -52,7 +52,7 @@ class Folding:
     def lines(self) -> Iterator[Line]:
         for row in self._rows:
             _keep_runs_whole(row)
-        lines = (line for hour in chain(self._hours, self._unread or ()) for line in hour.lines())
+        lines = chain.from_iterable(hour.lines() for hour in chain(self._hours, self._unread or ()))
         if self._rewriting is None:
             return lines
         back = self._rewriting.back

@@ -1,5 +1,6 @@
 """What stands in a log for the hours that were left unparsed."""
 
+from array import array
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -100,7 +101,7 @@ class Fold:
         """Whether the run's first line is the first after it."""
         return _place_of(run.citations[0]) == _place_of(self.next_entry.cite())
 
-    def times_like(self, runs: Sequence[Run], times: Sequence[Instant | None]) -> list[Instant] | None:
+    def times_like(self, runs: Sequence[Run], times: Sequence[Instant | None]) -> Sequence[Instant] | None:
         """What these moments of its model's runs are in all of its hours. None unless lines are stamped with them."""
         entries = [self._line_at(run, at) for run, at in zip(runs, times, strict=True)]
         turns = sorted({turn for entry in entries if entry and (turn := self.model[entry].turn) is not None})
@@ -113,7 +114,7 @@ class Fold:
         if any(at is None or abs(at - own) > _ONE_TIME for at, own in zip(times, read, strict=True)):
             return None
         hours = zip(self.hours, count(model_start + HOUR, HOUR), strict=False)
-        return [start + at for hour, start in hours for at in hour.times_of(turns)]
+        return array("d", (start + at for hour, start in hours for at in hour.times_of(turns)))
 
     def _line_at(self, run: Run, at: Instant | None) -> Entry | None:
         cited = next((entry for entry in map(self._entry_of, run.citations) if entry and entry.at == at), None)

@@ -1,7 +1,7 @@
 """Tells, hour by hour, whether a log only repeats itself, and packs the hours in which it does."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
 from math import isqrt
@@ -33,11 +33,11 @@ class SteadyHour(FoldedHour):
     first_turn: int  # not 0 where it begins in the middle of a drifting job's run
     times: Sequence[float] = ()  # of the lines that have a turn, once they are asked for
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> Iterable[Line]:
         """Those that are to be parsed."""
         if self.is_folded:
             return sorted([*self.others, *self.landmarks], key=lambda line: line.offset)
-        return list(self.packer.unpacked(self.place).lines())
+        return self.packer.unpacked(self.place).lines()
 
     def repeated(self) -> dict[int, Repeating]:
         """The lines that belong to its habit, by their offsets, in the order written."""

@@ -16,7 +16,7 @@ _SEVERAL = 3
 class RootFiles:
     def __init__(self, evidence: Evidence, root: str):
         self.evidence = evidence
-        self.by_path = {file.path: file for file in evidence.files if file.root == root}
+        self.by_path = {file.path: file for file in evidence.files_in(root)}
         self._by_folder: dict[str, list[EvidenceFile]] = {}
         for path in sorted(self.by_path):
             self._by_folder.setdefault(path.rpartition("/")[0], []).append(self.by_path[path])

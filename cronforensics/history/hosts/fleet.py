@@ -1,7 +1,7 @@
 """What is worked out once for each host, however many jobs it has."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 from cronforensics.collectors.logs.entry import Entry, EventKind, Log
 from cronforensics.collectors.messages.families import CRON_TAGS
@@ -38,17 +38,21 @@ class Fleet:
             host.history.systemd_releases = {int(event.value) for _, _, event in banners if event.value}
             host.history.people_watched = [extent(log) for log in host.system_logs if log.entries and _logs_sudo(log)]
         self.uptimes = {host: _uptime(host) for host in hosts}
-        self.coverage, self.family_coverage = cache(self._coverage), cache(self._family_coverage)
+        # Bound methods would make a cycle, which keeps the logs of each round since no garbage is collected.
+        self.coverage = cache(partial(_coverage, read_at))
+        self.family_coverage = cache(partial(_family_coverage, read_at))
         logged = (pair for host in hosts for pair in host.events_by_log(*ABOUT_WORKERS))
         self.with_undated_lines = [host for host in hosts if any(log.undated for log in host.logs)]
         self.nameless = [(entry, event) for _, entry, event in logged if not event.name]
 
-    def _coverage(self, host: Host, launcher: str) -> Coverage:
-        families = by_family(host.system_logs).values()
-        return coverage_of((parts for parts in families if any(_shows(log, launcher) for log in parts)), self.read_at)
 
-    def _family_coverage(self, host: Host, family: str) -> Coverage:
-        return coverage_of([by_family(host.logs).get(family, [])], self.read_at)
+def _coverage(read_at: Instant | None, host: Host, launcher: str) -> Coverage:
+    families = by_family(host.system_logs).values()
+    return coverage_of((parts for parts in families if any(_shows(log, launcher) for log in parts)), read_at)
+
+
+def _family_coverage(read_at: Instant | None, host: Host, family: str) -> Coverage:
+    return coverage_of([by_family(host.logs).get(family, [])], read_at)
 
 
 def _uptime(host: Host) -> Uptime:
