@@ -86,8 +86,11 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
     own: dict[Span, list[Fold]] = defaultdict(list)
     for fold in folds:
         start, end = fold.span
-        if any(map(fold.repeats, _between(runs, times, start - HOUR, start))):
-            own[fold.span].append(fold)
+        models = _between(runs, times, start - HOUR, start)
+        if any(map(fold.repeats, models)):
+            own[Span(start, end)].append(fold)
+            if any(map(fold.leaves_open, models)):
+                fold.unfold(ALWAYS)
         elif fold.has_only_launches:
             continue  # of other jobs
         for run in _between(runs, times, start, end):
@@ -111,7 +114,7 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
 
 def _stand_for_their_runs(alike: Sequence[Fold], models: Sequence[Run], following: Sequence[Run]) -> bool:
     """For the folds of one span, in each of the job's logs, with the runs in the hours before and after it."""
-    if any(not fold.has_even_clock or any(map(fold.leaves_open, models)) for fold in alike):
+    if not all(fold.has_even_clock for fold in alike):
         return False
     if any(fold.drifts for fold in alike):  # two logs might then have different numbers of runs
         return len(alike) == 1 and bool(following) and alike[0].ends_before(following[0])

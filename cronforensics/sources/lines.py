@@ -144,14 +144,15 @@ def hits_and_landmarks(
         yield batch
 
 
-def is_crowded(sample: bytes, find: Finder) -> bool:
-    return len(find(sample)) > _CROWDED * sample.count(b"\n")
+def is_crowded(sample: bytes, needles: Iterable[bytes]) -> bool:
+    """With no finder, since a scan would have to make each host's twice."""
+    return sum(map(count_in, repeat(sample), needles)) > _CROWDED * sample.count(b"\n")
 
 
 def _common_needle(block: Block, find: Finder) -> str:
     """Empty unless the block's first lines are crowded with needles."""
     sample = block.data[block.start : block.start + _SAMPLE_BYTES]
-    if not is_crowded(sample, find):
+    if not is_crowded(sample, find.needles):
         return ""
     return max(filter(bytes.isascii, find.needles), key=partial(count_in, sample), default=b"").decode()
 

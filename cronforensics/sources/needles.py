@@ -1,7 +1,7 @@
 """Finds many fixed strings in bytes, in one pass, with Vectorscan."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -37,14 +37,17 @@ class Finder:
         return self.search(data)
 
 
-@lru_cache(maxsize=256)  # a scan has one for each host, and asks for it twice
+def searchable(needles: Iterable[str]) -> set[bytes]:
+    """Without those that no single line could hold."""
+    return {needle.encode(errors="surrogateescape") for needle in needles if needle and "\n" not in needle}
+
+
+@lru_cache(maxsize=16)
 def finder_for(needles: tuple[str, ...]) -> Finder:
-    """A finder that threads may share. It leaves out the needles that no single line could hold."""
+    """A finder that threads may share."""
     by_probe: dict[bytes, list[bytes]] = {}
-    for needle in set(needles):
-        if needle and "\n" not in needle:
-            raw = needle.encode(errors="surrogateescape")
-            by_probe.setdefault(_probe(raw), []).append(raw)
+    for needle in searchable(needles):
+        by_probe.setdefault(_probe(needle), []).append(needle)
     if not by_probe:
         return Finder([], lambda data: [])
     _require_sse42()
@@ -67,7 +70,7 @@ def _probe(needle: bytes) -> bytes:
 
 
 def _escaped(probe: bytes) -> bytes:
-    return b"".join(b"\\x%02x" % byte for byte in probe)
+    return b"\\x" + probe.hex(" ").replace(" ", "\\x").encode()
 
 
 class _Search(local):

@@ -13,7 +13,7 @@ from cronforensics.sources.compression import buffered, is_compressed, unpacked
 from cronforensics.sources.evidence import EvidenceFile, JournalEntry, Line
 from cronforensics.sources.limits import HEAD_BYTES, KB, MB, SMALL_FILE_BYTES
 from cronforensics.sources.lines import Batch, blocks, every_line, hits_and_landmarks, is_crowded, numbered
-from cronforensics.sources.needles import Finder, finder_for
+from cronforensics.sources.needles import Finder, finder_for, searchable
 from cronforensics.sources.readahead import READ_AHEAD, Task
 
 STRIPE_BYTES = 16 * MB  # of a plain file, searched by one thread
@@ -54,7 +54,7 @@ class StoredFile(EvidenceFile):
             return
         with self.naming_failure():
             # The work on a plain file that is crowded with hits is all Python's, which threads would only slow.
-            if is_compressed(self.blob) or not is_crowded(self.head(), finder_for(tuple(needles))):
+            if is_compressed(self.blob) or not is_crowded(self.head(), searchable(needles)):
                 self._started[tuple(needles)] = [READ_AHEAD.submit(part) for part in self._parts(tuple(needles))]
 
     def sweep(self, needles: Sequence[str] | None) -> Iterator[Line]:
@@ -100,7 +100,7 @@ class StoredFile(EvidenceFile):
         if find and self.size >= 2 * STRIPE_BYTES and not is_compressed(self.blob):
             _keep_freed_memory()
             starts = range(0, self.size - STRIPE_BYTES + 1, STRIPE_BYTES)
-            chunk_bytes = _CROWDED_CHUNK_BYTES if is_crowded(self.head(), find) else _STRIPE_CHUNK_BYTES
+            chunk_bytes = _CROWDED_CHUNK_BYTES if is_crowded(self.head(), find.needles) else _STRIPE_CHUNK_BYTES
             return [self._stripe(start, find, chunk_bytes, closes=start == starts[-1]) for start in starts]
         return [self._whole(find)]
 

@@ -113,7 +113,8 @@ def is_error(message: str, fields: Fields | None = None) -> bool:
 def attempt_in(message: str, fields: Fields | None = None) -> int:
     """The number that the line gives its attempt, where a first retry is the second attempt. 0 if it gives none."""
     pairs = [f"{key}={value}" for key, value in (fields or {}).items() if key.startswith(("attempt", "try", "retr"))]
-    found = _ATTEMPT.search(" ".join([message, *pairs]))
+    text = " ".join([message, *pairs])
+    found = _ATTEMPT.search(text) if re.search("attempt|tr[yi]", text.lower()) else None  # which is far quicker
     if found is None:
         return 0
     return int(found[2]) + found[1].lower().startswith("retr")
