@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from tests.investigate.asking import instant
 
 HOUR, DAY = 3600, 86400
-START = int(instant("2026-06-10T00:00Z"))
+START = int(instant("2026-06-17T00:00Z"))
 FAULTS = ["lost", "twice", "late", "error", "died", "slow", "stopped", "again", "old id", "old id", "remark", "idle"]
 
 
@@ -186,7 +186,52 @@ class JsonMailer(Mailer):
         return json.dumps({"msg": self.message(part), "time": int(at * 1000), "job": "poll_queue", "level": 30})
 
 
+class Idler(Celery):
+    """It seldom has work, and ends in other words when it has none. Its queries go on for a line without a stamp."""
+
+    name = "idler.log"
+
+    def stamped(self, at, level, message):
+        return f"{stamp(at, '%Y-%m-%d %H:%M:%S')} {level} poll_queue {message}"
+
+    def line(self, at, part, run_id, length):
+        has_work = int(run_id[:2], 16) < 60
+        level, message = {
+            "start": ("INFO", "started"),
+            "item": ("INFO", f"finds order {self.dice.randint(1, 999)}"),
+            "end": ("INFO", f"finished, {self.dice.randint(1, 9)} orders" if has_work else "done, nothing to do"),
+            "error": ("ERROR", "failed"),
+            "remark": ("INFO", "finds the cache cold"),
+        }[part]
+        is_left_out = part == "item" and int(run_id[:2], 16) >= 12
+        return "    SELECT 1" if is_left_out else self.stamped(at, level, message)
+
+
+class Nest(Idler):
+    def stamped(self, at, level, message):
+        return f"[Nest] 27  - {stamp(at, '%m/%d/%Y, %-I:%M:%S %p')} {level} [Tasks] poll_queue {message}"
+
+
+class DateAtTheEnd(Idler):
+    def stamped(self, at, level, message):
+        return f"{level} poll_queue {message} at {stamp(at, '%a %b %e %H:%M:%S UTC %Y')}"
+
+
+class WebServer(Celery):
+    """The job is a request, among those of other clients."""
+
+    name = "access.log"
+
+    def line(self, at, part, run_id, length):
+        is_the_job = part in ("start", "error")
+        client, path = ("7", "cron/poll_queue") if is_the_job else (self.dice.randint(8, 254), "index.html")
+        agent = "curl/8.5.0" if is_the_job else "Mozilla/5.0 " * 40  # so that the log is too large to be read whole
+        answer = f'{500 if part == "error" else 200} {self.dice.randint(20, 900)} "-" "{agent}"'
+        return f'10.0.0.{client} - - [{stamp(at, "%d/%b/%Y:%H:%M:%S +0000")}] "GET /{path} HTTP/1.1" {answer}'
+
+
 PROGRAMS = [Celery, Sidekiq, JsonLines, Numbered, Pino, Ruby, Unworded, APScheduler, Timer, Mailer, JsonMailer]
+PROGRAMS += [Idler, Nest, DateAtTheEnd, WebServer]
 
 
 def write_log(folder, program, faults, *, longest, most_items, slots=None):

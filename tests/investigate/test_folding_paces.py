@@ -99,7 +99,7 @@ def test_folding_a_timer_that_counts_from_its_last_run_changes_no_answer(seed, t
     assert_same(*answers(tmp_path, dice.choice(["poll_queue", ""])))
 
 
-@pytest.mark.parametrize("seed", range(SEEDS // 3))
+@pytest.mark.parametrize("seed", [*range(SEEDS // 3), 93])
 def test_folding_runs_at_other_seconds_changes_no_answer(seed, tmp_path):
     dice = random.Random(seed)
     gap, first, schedule = dice.choice([(20, 0, "*/20 * * * * *"), (30, 0, "*/30 * * * * *"), (60, 45, "45 * * * * *")])

@@ -7,7 +7,7 @@ import pytest
 
 from cronforensics.collectors.messages.plain import read_plain
 from tests.investigate.folded import answers, assert_same, let_small_logs_fold
-from tests.investigate.programs import DAY, FAULTS, PROGRAMS, START, Celery, Mailer, Timer, write_log
+from tests.investigate.programs import DAY, FAULTS, PROGRAMS, START, Celery, Mailer, Timer, WebServer, write_log
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +22,7 @@ def test_folding_changes_no_answer(seed, tmp_path):
     program = PROGRAMS[seed % len(PROGRAMS)](dice, every)
     faults = dice.choices(FAULTS, k=dice.choice([0, 1, 1, 2, 4]))
     write_log(tmp_path, program, faults, longest=dice.choice([4, 200]), most_items=dice.choice([0, 4]))
-    is_a_scan = dice.random() < 0.25 and not isinstance(program, Timer)  # which passes over a unit without a timer
+    is_a_scan = dice.random() < 0.25 and not isinstance(program, Timer | WebServer)  # it finds no job in theirs
     job = "" if is_a_scan else "poll_queue"
     schedule = dice.choice([None, "0 * * * *" if every == 60 else f"*/{every} * * * *"])
 

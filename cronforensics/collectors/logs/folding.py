@@ -4,23 +4,21 @@ The first and last hour of each row of such hours stay, and are judged like any 
 packed, and is unfolded wherever the rest of the evidence leaves a doubt.
 """
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import chain, compress, groupby, pairwise
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 
 from cronforensics.collectors.logs.entry import Entry
 from cronforensics.collectors.logs.folds import Fold, Repeating
 from cronforensics.collectors.logs.hour_pattern import Parse
+from cronforensics.collectors.logs.hour_splitting import LINES_IN_AN_HOUR, HourSplitter, prefix_of
 from cronforensics.collectors.logs.packing import Packer
 from cronforensics.collectors.logs.stamp_first import Rewriting
 from cronforensics.collectors.logs.steady_hours import SteadyHour, SteadyHours
-from cronforensics.sources.columns import Columns, joined
+from cronforensics.sources.columns import Columns
 from cronforensics.sources.evidence import Line
 
-_UP_TO_THE_HOUR = re.compile(r".{0,80}?(?<![0-9:])[0-2][0-9](?=:[0-5][0-9]:[0-5][0-9])")
-_LINES_IN_AN_HOUR = 20_000  # a busier hour is not folded
-_UNFOLDED_LINES = 30_000  # with this many more than it has folded, it gives up, so that memory stays bounded
+_UNFOLDED_LINES = 60_000  # with this many more than it has folded, it gives up, so that memory stays bounded
 
 
 class Folding:
@@ -34,6 +32,7 @@ class Folding:
         rewriting: Rewriting | None = None,
         *,
         keeps_landmarks: bool,
+        is_for_one_job: bool,
     ) -> None:
         """`opening` are the lines before the `rest`. Landmarks show that a host was alive, but add nothing to a job."""
         self._hours: list[SteadyHour | Columns] = []
@@ -41,8 +40,10 @@ class Folding:
         opening, rest = self._rewritten(opening), map(self._rewritten, rest)
         packer = Packer()
         parse_rewritten = (lambda text: parse(rewriting.back(text))) if rewriting else parse
-        steady_hours = SteadyHours(parse_rewritten, packer, keeps_landmarks=keeps_landmarks)
-        self._unread = self._sort_into_hours(chain([opening], rest), _prefix_length(opening), steady_hours)
+        steady = SteadyHours(parse_rewritten, packer, keeps_landmarks=keeps_landmarks, is_for_one_job=is_for_one_job)
+        batches = chain([opening], rest)
+        has_hours = any(map(prefix_of, compress(opening.texts, opening.hits)))
+        self._unread = self._sort_into_hours(batches, steady) if has_hours else batches
         packer.close_page()
         self._rows = [] if self._unread else list(self._steady_rows())
         for row in self._rows:
@@ -85,24 +86,20 @@ class Folding:
                 folds.append(Fold(hours, before[-1], entries_of(before[-1]), next(iter(entries_of(after[0])))))
         return folds
 
-    def _sort_into_hours(
-        self, batches: Iterator[Columns], length: int, steady_hours: SteadyHours
-    ) -> Iterator[Columns] | None:
+    def _sort_into_hours(self, batches: Iterator[Columns], steady_hours: SteadyHours) -> Iterator[Columns] | None:
         """Gives the lines that are still unread, if it gives up."""
-        if not length:
-            return batches
         allowance = _UNFOLDED_LINES
-        hours = _by_prefix(batches, length)
-        for prefix, hour in hours:
-            is_whole = len(hour.texts) < _LINES_IN_AN_HOUR
-            steady = steady_hours.take(prefix, hour) if is_whole else None
+        splitter = HourSplitter(batches)
+        for prefix, hour in splitter.hours():
+            is_whole = len(hour.texts) < LINES_IN_AN_HOUR
+            steady = steady_hours.take(prefix, hour) if is_whole and prefix else None
             self._hours.append(steady or hour)
             if steady:
                 allowance += (hour.hits.count(True) - len(steady.others)) // 4 - len(steady.others)
             else:
                 allowance -= len(hour.texts)
             if allowance < 0 or not is_whole:
-                return (rest for _, rest in hours)
+                return splitter.rest()
         return None
 
     def _steady_rows(self) -> Iterator[list[SteadyHour]]:
@@ -123,27 +120,3 @@ def _keep_runs_whole(row: list[SteadyHour]) -> None:
     sharing = [(hour, following) for hour, following in pairwise(row) if following.first_turn]
     for hour, following in (*sharing, *reversed(sharing)):
         hour.is_folded = following.is_folded = hour.is_folded and following.is_folded
-
-
-def _by_prefix(batches: Iterator[Columns], length: int) -> Iterator[tuple[str, Columns]]:
-    """Lines in a row that begin with the same text. Those of too busy an hour come in several parts."""
-    prefix_of = itemgetter(slice(length))
-    prefix, parts, count = "", list[Columns](), 0
-    for batch in batches:
-        start = 0
-        for next_prefix, texts in groupby(batch.texts, prefix_of):
-            if parts and (next_prefix != prefix or count >= _LINES_IN_AN_HOUR):
-                yield prefix, joined(parts)
-                parts, count = [], 0
-            end = start + len(list(texts))
-            parts.append(batch.part(start, end))
-            prefix, count, start = next_prefix, count + end - start, end
-    if parts:
-        yield prefix, joined(parts)
-
-
-def _prefix_length(opening: Columns) -> int:
-    """Of the text that all lines of one hour begin with. 0 if the stamps have no such form."""
-    last_hits_first = compress(reversed(opening.texts), reversed(opening.hits))
-    found = next(filter(None, map(_UP_TO_THE_HOUR.match, last_hits_first)), None)
-    return found.end() if found else 0

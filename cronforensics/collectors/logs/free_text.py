@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from string import ascii_letters, digits
+from typing import NamedTuple
 
-from cronforensics.collectors.logs.entry import Entry
+from cronforensics.collectors.logs.entry import Entry, EventKind
 from cronforensics.collectors.logs.hour_pattern import Parse, gist_of, is_routine
 from cronforensics.collectors.logs.hour_text import HourText, as_bytes, minute_of
 from cronforensics.collectors.messages.meanings import numbers_may_matter
@@ -23,7 +25,13 @@ _INTO_WORDS = bytes(byte if byte in _LETTERS else ord("0" if chr(byte) in digits
 _GLANCE = 20  # characters before a number, in which a word may give it a meaning
 _FEWEST_LINES = 3  # in each of two hours, for lines to be of one kind
 _MOST_WORDINGS = 500  # that are parsed to learn the kinds
-_MOST_WORDS = 50_000
+_MOST_ENDS = 50_000  # whose words are remembered
+
+
+class _Kind(NamedTuple):
+    opening: bytes
+    next_words: Sequence[bytes]  # one of which follows, where other lines have that opening too
+    wordings: Sequence[bytes]
 
 
 class FreeText:
@@ -32,21 +40,23 @@ class FreeText:
     An end is parsed if it has a word that is new, or that may tell of a run. Any other is taken to mean nothing.
     """
 
-    def __init__(self, opening: bytes, example: str, parse: Parse) -> None:
-        head, _, _ = as_bytes(example).partition(opening)
-        is_quoted = (head + opening).count(b'"') % 2
-        self._pattern = re.compile(re.escape(opening) + (_TO_THE_QUOTE if is_quoted else _TO_THE_END))
-        _, end, self._after = self._pattern.split(as_bytes(example), maxsplit=1)
-        self._before, self._stand_in = head + opening, opening + end
+    def __init__(self, kind: _Kind, example: str, parse: Parse) -> None:
+        head, _, _ = as_bytes(example).partition(kind.opening)
+        is_quoted = (head + kind.opening).count(b'"') % 2
+        next_word = b"(?=%b)" % b"|".join(map(re.escape, kind.next_words))
+        self._pattern = re.compile(re.escape(kind.opening) + next_word + (_TO_THE_QUOTE if is_quoted else _TO_THE_END))
+        before, end, self._after = self._pattern.split(as_bytes(example), maxsplit=1)
+        self._before, self._stand_in = before + kind.opening, kind.opening + end
         self._parse, self._meaning = parse, _meaning_of(parse(example))
-        self._harmless: set[bytes] = set()
+        self._harmless: set[bytes] = set()  # words
+        self._ends: set[bytes] = set()  # that have been parsed
 
     def blanked(self, body: bytes) -> bytes | None:
         """With one and the same end on each such line. None if one of them means something else."""
         pieces = self._pattern.split(body)
-        ends = pieces[1::2]
+        ends = set(pieces[1::2]) - self._ends
         doubtful = set(filter(_may_count, _words_in(b" ".join(ends)) - self._harmless))
-        for end in set(ends) if doubtful else ():
+        for end in ends if doubtful else ():
             words = _words_in(end) & doubtful
             if not words <= self._harmless and not self._means_the_same(end, words):
                 return None
@@ -56,8 +66,9 @@ class FreeText:
         line = (self._before + end + self._after).decode(errors="replace")
         if _meaning_of(self._parse(line)) != self._meaning:
             return False
-        if len(self._harmless) < _MOST_WORDS:
+        if len(self._ends) < _MOST_ENDS:
             self._harmless.update(word for word in new_words if not _is_telling(word))
+            self._ends.add(end)
         return True
 
 
@@ -79,7 +90,14 @@ def _meaning_of(entry: Entry | None) -> object:
     """None for a line that is of note."""
     if entry is None or not is_routine(entry):
         return None
-    return gist_of(entry), entry.event and entry.event.value, sounds_wrong(entry.message)
+    return _gist_of(entry), entry.event and entry.event.value, sounds_wrong(entry.message)
+
+
+def _gist_of(entry: Entry) -> object:
+    """A run that has `finished` and one that is `done` have both ended well enough."""
+    if entry.event and entry.event.kind is EventKind.FINISHED:
+        entry = replace(entry, event=entry.event._replace(kind=EventKind.SUCCEEDED))
+    return gist_of(entry)
 
 
 def learn_free_texts(one: HourText, other: HourText, parse: Parse) -> list[FreeText]:
@@ -92,36 +110,44 @@ def learn_free_texts(one: HourText, other: HourText, parse: Parse) -> list[FreeT
             minutes[wording][side].append(minute_of(row))
             examples[wording] = hour.line(row)
     uneven = [wording for wording, (earlier, later) in minutes.items() if earlier != later]
-    by_gist: dict[object, list[bytes]] = defaultdict(list)
+    by_gist: dict[tuple[object, bool], list[bytes]] = defaultdict(list)
     for wording in uneven[:_MOST_WORDINGS]:
-        entry = parse(examples[wording])
-        by_gist[entry and gist_of(entry)].append(wording)
+        if entry := parse(examples[wording]):
+            by_gist[_gist_of(entry), entry.event is not None].append(wording)
     known = set(minutes).difference(uneven[_MOST_WORDINGS:])
     found = []
-    for wordings in by_gist.values():
-        for opening, kind in _kinds(wordings, known):
-            is_usual = all(sum(len(minutes[each][side]) for each in kind) >= _FEWEST_LINES for side in (0, 1))
-            may_be_an_outcome = numbers_may_matter(opening[-_GLANCE:].decode(errors="replace"))  # as after `exit code`
-            if is_usual and not may_be_an_outcome:
-                found.append(FreeText(opening, examples[kind[0]], parse))
+    for (_, has_an_event), wordings in by_gist.items():
+        for kind in _kinds(wordings, known, are_one_kind=has_an_event):
+            lines = (sum(len(minutes[wording][side]) for wording in kind.wordings) for side in (0, 1))
+            may_be_an_outcome = numbers_may_matter(kind.opening[-_GLANCE:].decode(errors="replace"))  # `exit code`
+            if min(lines) >= _FEWEST_LINES and not may_be_an_outcome:
+                found.append(FreeText(kind, examples[kind.wordings[0]], parse))
     return found
 
 
-def _kinds(wordings: list[bytes], all_wordings: set[bytes]) -> Iterator[tuple[bytes, Sequence[bytes]]]:
+def _kinds(wordings: list[bytes], all_wordings: set[bytes], *, are_one_kind: bool) -> Iterator[_Kind]:
     """The largest groups of them that open with words that no other line has."""
     groups = [wordings]
     for group in groups:
         if len(group) < 2:
             continue
+        others = all_wordings.difference(group)
         head = _common_start(group).rstrip(_LETTERS)
         opening = next(filter(_A_WORD.search, reversed(head.split(b"0"))), b"")
-        if opening and not any(opening in wording for wording in all_wordings.difference(group)):
-            yield opening, group
-            continue
         by_next_word = defaultdict(list)
         for wording in group:
             by_next_word[_NEXT_WORD.findall(wording, len(head))[0]].append(wording)
-        groups += by_next_word.values() if len(by_next_word) > 1 else ()
+        may_go_on_in_any = are_one_kind and head.endswith(opening) and all(map(bytes.isalpha, by_next_word))
+        if opening and not _any_has(others, [opening]):
+            yield _Kind(opening, (), group)
+        elif opening and may_go_on_in_any and not _any_has(others, [opening + word for word in by_next_word]):
+            yield _Kind(opening, list(by_next_word), group)
+        elif len(by_next_word) > 1:
+            groups += by_next_word.values()
+
+
+def _any_has(wordings: set[bytes], texts: Sequence[bytes]) -> bool:
+    return any(text in wording for wording in wordings for text in texts)
 
 
 def _common_start(texts: Sequence[bytes]) -> bytes:

@@ -19,7 +19,14 @@ from cronforensics.collectors.logs.hour_pattern import (
     learn_pattern,
 )
 from cronforensics.collectors.logs.hour_text import HourText, minute_of
-from cronforensics.collectors.logs.named_hours import NamedHour, moved_long_ago, named_hours
+from cronforensics.collectors.logs.named_hours import (
+    NamedHour,
+    in_the_morning,
+    moved_long_ago,
+    named_hours,
+    names_its_half,
+)
+from cronforensics.collectors.logs.occasional import Occasional, learn_occasional
 from cronforensics.collectors.logs.tokens import Tokens, learn_tokens, order_of
 from cronforensics.collectors.messages.people import is_a_chore
 from cronforensics.collectors.shapes import without_ids
@@ -63,9 +70,12 @@ class Habit(NamedTuple):
     launches: frozenset[bytes] = frozenset()  # their keys, if it has nothing else; cron logs them in any order
     fillers: Set[bytes] = frozenset()  # the shapes of lines that say nothing, and come any number of times
     named_hours: Set[NamedHour] = frozenset()
+    has_halves: bool = False  # its stamps say AM or PM
+    occasional: Occasional | None = None
 
     def match(self, original: HourText, parse: Parse) -> Match | None:
-        opening = parse(original.first_line) if self.named_hours else None
+        opening = parse(original.first_line) if self.named_hours or self.has_halves else None
+        original = in_the_morning(original) if self.has_halves else original
         blanked = self.blanking.of(original)
         if blanked is None:
             return None
@@ -80,6 +90,8 @@ class Habit(NamedTuple):
             repeated, ids = hits.only(places), self.blanking.ids_at(original, places) if ids else ids
             if not self.pattern.matches(repeated):
                 return None
+            if others and self.occasional:
+                others = self.occasional.others_among(hits, others, parse)
             if not all(self._stands_apart(parse(hits.line(hits.rows[place]))) for place in others):
                 return None
         first, turn = parse(repeated.first_line), self.pattern.first_turn(repeated)
@@ -103,7 +115,7 @@ class Habit(NamedTuple):
         return found
 
     def _blanked(self, original: HourText) -> HourText:
-        blanked = self.blanking.of(original)
+        blanked = self.blanking.of(in_the_morning(original) if self.has_halves else original)
         return blanked[0] if blanked else original
 
     def _sorted_out(self, hits: HourText) -> tuple[list[int], list[int]]:
@@ -115,7 +127,7 @@ class Habit(NamedTuple):
         present = set(shapes)
         if present <= self.pattern.shapes and not self.fillers:
             return list(range(hits.count)), []
-        if not self.fillers <= present or not hits.is_in_order:
+        if not (self.fillers <= present or self.occasional) or not hits.is_in_order:
             return [], []
         repeated = list(compress(count(), map(self.pattern.shapes.__contains__, shapes)))
         unknown = present - self.pattern.shapes - self.fillers
@@ -174,9 +186,11 @@ def _of_runs(one: HourText, other: HourText, parse: Parse) -> Habit | None:
         return None
     hours = named_hours(one, earlier.stamp.wall) & named_hours(other, later.stamp.wall)
     one, other = moved_long_ago(one, hours, earlier.stamp.wall), moved_long_ago(other, hours, later.stamp.wall)
+    if has_halves := names_its_half(one):
+        one, other = in_the_morning(one), in_the_morning(other)
     habits = (_with_blanking(one, other, blanking, parse) for blanking in _blankings(one, other, parse))
     habit = next(filter(None, habits), None)
-    return habit and habit._replace(named_hours=hours)
+    return habit and habit._replace(named_hours=hours, has_halves=has_halves)
 
 
 def _blankings(one: HourText, other: HourText, parse: Parse) -> Iterator[Blanking]:
@@ -203,12 +217,12 @@ def _with_blanking(one: HourText, other: HourText, blanking: Blanking, parse: Pa
         if order_of(blanking.ids_at(one, earlier)) != id_order:
             continue
         pair = before.only(earlier), after.only(later)
-        if pattern := learn_pattern(*pair, parse):
-            first = parse(pair[1].first_line)
-            return Habit(pattern, {0: first and gist_of(first)}, blanking, id_order, fillers=fillers)
-        if not id_order and (cycle := learn_cycle(*pair, parse)):
-            entries = enumerate(map(parse, cycle.run.lines))
-            return Habit(cycle, {turn: entry and gist_of(entry) for turn, entry in entries}, blanking, fillers=fillers)
+        pattern = learn_pattern(*pair, parse) or (None if id_order else learn_cycle(*pair, parse))
+        if pattern:
+            may_be_first = pattern.run.lines if isinstance(pattern, Cycle) else [pair[1].first_line]
+            gists = {turn: entry and gist_of(entry) for turn, entry in enumerate(map(parse, may_be_first))}
+            occasional = learn_occasional(pair[1], parse)
+            return Habit(pattern, gists, blanking, id_order, fillers=fillers, occasional=occasional)
     return None
 
 

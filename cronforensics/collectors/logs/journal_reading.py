@@ -28,6 +28,7 @@ class JournalReader:
         self, file: EvidenceFile, search: Search, needles: Sequence[str], interpret: Callable[[Entry], None]
     ) -> None:
         self._file, self._interpret = file, interpret
+        self._is_for_one_job = bool(search.typed)
         self._folded: tuple[JournalLines, Folding] | None = None
         wanted = any_of(needles)
         own = {*search.tags, *search.units}
@@ -71,7 +72,9 @@ class JournalReader:
 
         lines = JournalLines(found, self._is_hit)
         unread = lines.batches()
-        return lines, Folding(unread, take(unread, fewest), parse, keeps_landmarks=False)
+        return lines, Folding(
+            unread, take(unread, fewest), parse, keeps_landmarks=False, is_for_one_job=self._is_for_one_job
+        )
 
     def _kept(
         self, found: Iterable[tuple[int, JournalEntry]], spared: Container[int] = ()

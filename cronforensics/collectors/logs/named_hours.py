@@ -12,6 +12,7 @@ NamedHour = tuple[int, str]
 """Seconds from the hour of a line's stamp to the hour that it names, and the character between date and time."""
 
 _DATE_AND_HOUR = re.compile(rb"20\d\d-\d\d-\d\d([ T])\d\d(?=:\d\d)")
+_HALF = re.compile(rb"[\d:.,]+ [AP]M\b")
 _LONG_AGO = 978_350_400  # noon on 1 January 2001, of which no log speaks
 _MOST_HOURS = 4  # this one and the next, in two zones
 
@@ -34,6 +35,15 @@ def moved_long_ago(hour: HourText, hours: Set[NamedHour], stamp: Wall) -> HourTe
         now, long_ago = _hour_text(stamp + later, between), _hour_text(_LONG_AGO + later, between)
         prefix, body = prefix.replace(now, long_ago), body.replace(now.encode(), long_ago.encode())
     return HourText(prefix.removesuffix(":"), body, hour.count) if hours else hour
+
+
+def names_its_half(hour: HourText) -> bool:
+    """Whether its stamps say AM or PM."""
+    return _HALF.match(hour.body) is not None
+
+
+def in_the_morning(hour: HourText) -> HourText:
+    return hour.with_body(hour.body.replace(b" PM", b" AM"))
 
 
 def _hour_text(wall: Wall, between: str) -> str:

@@ -179,7 +179,14 @@ class LogReader:
         apart._application = None
         rewriting = rewriting_for(opening.only(opening.hits).texts[:_LINES_FOR_A_LAYOUT])
         is_own = self.search.owns(self.file)
-        self._folding = Folding(batches, opening, apart._parsed, rewriting, keeps_landmarks=not is_own)
+        self._folding = Folding(
+            batches,
+            opening,
+            apart._parsed,
+            rewriting,
+            keeps_landmarks=not is_own,
+            is_for_one_job=bool(self.search.typed),
+        )
         return self._folding.lines()
 
     def _parsed(self, text: str) -> Entry | None:

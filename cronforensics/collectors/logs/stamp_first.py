@@ -9,7 +9,13 @@ from cronforensics.model.instants import HOUR, MINUTE
 
 WITHIN_AN_HOUR = [f":{second // MINUTE:02}:{second % MINUTE:02}" for second in range(HOUR)]
 
-_DATE_AND_TIME = re.compile(r"20\d\d[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d")
+_DATES = (
+    r"20\d\d[-/]\d\d[-/]\d\d[T ]",
+    r"\d\d/[A-Z][a-z]{2}/20\d\d:",  # access logs
+    r"(?:[A-Z][a-z]{2} )?[A-Z][a-z]{2} +\d\d? ",  # date
+    r"\d\d?[./]\d\d?[./]20\d\d,? ",
+)
+_TIME = r"\d?\d:\d\d:\d\d"
 _KEY_OF_AN_EPOCH = re.compile(r'\w+(?:":|=) ?(?=1\d{9})')
 _EPOCH_DIGITS = 10  # of its whole seconds
 _LEAD = 200  # characters before a stamp
@@ -24,17 +30,19 @@ class Rewriting(NamedTuple):
 
 def rewriting_for(texts: Sequence[str]) -> Rewriting | None:
     """None if these lines can stay as they are."""
-    dated = [(text, found) for text in texts if (found := _DATE_AND_TIME.search(text, 0, _LEAD))]
-    keys = [found[0] for text in texts if (found := _KEY_OF_AN_EPOCH.search(text, 0, _LEAD))]
+    found = [[match for text in texts if (match := re.search(date + _TIME, text[:_LEAD]))] for date in _DATES]
+    dated = max(found, key=len)
+    keys = [key[0] for text in texts if (key := _KEY_OF_AN_EPOCH.search(text, 0, _LEAD))]
     if len(keys) > len(dated):
         return Rewriting(partial(_with_epoch_first, keys[-1]), _with_epoch_in_place)
-    leads = {text[: found.start()] for text, found in dated}
-    has_stamps_in_leads = any(re.search(r"\d:\d\d", lead) for lead in leads)
-    return Rewriting(_with_date_first, _with_date_in_place) if len(leads) > 1 and not has_stamps_in_leads else None
+    leads = {match.string[: match.start()] for match in dated}
+    if len(leads) < 2 or any(re.search(r"\d:\d\d", lead) for lead in leads):  # which would be their stamps
+        return None
+    return Rewriting(partial(_with_date_first, dated[0].re), _with_date_in_place)
 
 
-def _with_date_first(text: str) -> str:
-    found = _DATE_AND_TIME.search(text, 0, _LEAD)
+def _with_date_first(stamp: re.Pattern[str], text: str) -> str:
+    found = stamp.search(text, 0, _LEAD)
     return f"{text[found.start() :]}\0{text[: found.start()]}" if found else text
 
 

@@ -63,7 +63,9 @@ class SteadyHour(FoldedHour):
 class SteadyHours:
     """Takes one log's hours in the order written."""
 
-    def __init__(self, parse: Parse, packer: Packer, *, keeps_landmarks: bool) -> None:
+    def __init__(self, parse: Parse, packer: Packer, *, keeps_landmarks: bool, is_for_one_job: bool) -> None:
+        """In a scan, a line that comes only now and then may be that of another job."""
+        self._is_for_one_job = is_for_one_job
         self._parse, self._packer, self._keeps_landmarks = parse, packer, keeps_landmarks
         self._habit: Habit | None = None
         self._last_hits: HourText | None = None
@@ -117,8 +119,8 @@ class SteadyHours:
         habit = learn_habit(before, hits, self._parse)
         if habit is None or (found and self._habit and habit.pattern.lines <= self._habit.pattern.lines):
             return found
-        self._habit, self._fuller_hours = habit, 0
-        return habit.match(hits, self._parse)
+        self._habit, self._fuller_hours = habit if self._is_for_one_job else habit._replace(occasional=None), 0
+        return self._habit.match(hits, self._parse)
 
 
 def _is_worth_a_try(occasion: int) -> bool:

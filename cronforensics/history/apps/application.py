@@ -1,6 +1,7 @@
 """The history of a job whose scheduler lives inside an application."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from cronforensics.collectors.shapes import shape_of
 from cronforensics.history.apps import outages, triggers
@@ -71,7 +72,8 @@ def _remarks(program: Program, stages: Stages, unfinished: Sequence[Run]) -> Ite
         shape = shape_of(opener.example.message)
         shown = shape if len(shape) <= _SHAPE_SHOWN else f"…{shape[-_SHAPE_SHOWN:]}"
         like = f"lines like `{shown}`" if shown else "the stamps"
-        yield f"Runs were counted by {like}, as at {opener.example.cite().place}. If that is wrong, see --start."
+        first = min(program.markers.starts, key=attrgetter("at", "source", "position"), default=opener.example)
+        yield f"Runs were counted by {like}, as at {first.cite().place}. If that is wrong, see --start."
     if program in stages.joined and opener:
         names = ", ".join(dict.fromkeys(stream.name for stream in program.streams))
         yield f"The lines in {names} were taken for the same runs as in {stages.counted[0].streams[0].name}."

@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from statistics import median_low
 
 from cronforensics.collectors.shapes import burst_gap
@@ -55,11 +55,17 @@ def slot_times(expression: Expression | None, zone: Zone, span: Span) -> Sequenc
     return times
 
 
-def bursts(times: Iterable[Instant]) -> list[Instant]:
-    """The first of each run of times that lie close together."""
+def bursts(times: Iterable[Instant], folded: Sequence[Span] = ()) -> list[Instant]:
+    """The first of each run of times that lie close together. The `folded` spans, in order, are no silences."""
     ordered = sorted(times)
-    gap = burst_gap(ordered)
+    gap = burst_gap(_closed_up(ordered, folded) if folded else ordered)
     return [*ordered[:1], *(at for before, at in pairwise(ordered) if at - before > gap)]
+
+
+def _closed_up(times: Sequence[Instant], spans: Sequence[Span]) -> list[Instant]:
+    ends = [span.end for span in spans]
+    taken_out = list(accumulate((span.end - span.start for span in spans), initial=0))
+    return sorted(at - taken_out[bisect_right(ends, at)] for at in times)
 
 
 def is_on_the_minute(at: Instant) -> bool:

@@ -34,7 +34,7 @@ from cronforensics.history.apps.patterns import (
     writer_of,
 )
 from cronforensics.history.apps.streams import Stream, is_known, kind_of
-from cronforensics.model.instants import FOREVER, MINUTE, Instant
+from cronforensics.model.instants import FOREVER, MINUTE, Instant, merged
 from cronforensics.model.neighbours import with_previous
 
 _AFTER_A_LAUNCH = 10  # seconds within which a launched job writes its first line
@@ -72,7 +72,8 @@ def find_markers(streams: Sequence[Stream], expected: Sequence[Instant], *, is_l
     beats = Beats(expected)
     key_of, patterns = _grouped(sample, beats)
     if not any(pattern.lag <= in_time for pattern in _regular(patterns)):
-        beats = own_rhythm(lines)
+        folds = (fold for stream in streams for log in stream.logs for fold in log.folds)
+        beats = own_rhythm(lines, merged(fold.span for fold in folds))
         key_of, patterns = _grouped(sample, beats)
 
     if beats.times is expected:

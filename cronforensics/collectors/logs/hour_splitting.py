@@ -1,0 +1,65 @@
+"""Cuts a log's lines into hours, by the text with which they begin."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
+from operator import indexOf
+
+from cronforensics.sources.columns import Columns, joined
+
+LINES_IN_AN_HOUR = 20_000  # a busier hour comes in several parts
+
+_UP_TO_THE_HOUR = re.compile(r".{0,80}?(?:(?<![0-9:])|(?<=/20\d\d:))[0-2]?[0-9](?=:[0-5][0-9]:[0-5][0-9])")
+_LOOK_AHEAD = 200  # lines
+
+
+def prefix_of(text: str) -> str:
+    """What all lines of its hour begin with. Empty if it has no such stamp."""
+    found = _UP_TO_THE_HOUR.match(text)
+    return found[0] if found else ""
+
+
+class HourSplitter:
+    """Only a hit begins another hour. A landmark stays with the hits before it, whatever it begins with."""
+
+    def __init__(self, batches: Iterator[Columns]) -> None:
+        self._batches = batches
+        self._batch, self._start = Columns((), (), (), ()), 0
+
+    def hours(self) -> Iterator[tuple[str, Columns]]:
+        """Each with its prefix."""
+        prefix, parts, count = "", list[Columns](), 0
+        for batch in self._batches:
+            self._batch, self._start = batch, 0
+            while self._start < len(batch.texts):
+                end = _end_of_hour(batch, self._start, prefix) if parts else self._start
+                if end == self._start or count >= LINES_IN_AN_HOUR:
+                    if parts:
+                        yield prefix, joined(parts)
+                    prefix, parts, count = prefix_of(batch.texts[self._start]), [], 0
+                    end = _end_of_hour(batch, self._start + 1, prefix)
+                parts.append(batch.part(self._start, end))
+                self._start, count = end, count + end - self._start
+        if parts:
+            yield prefix, joined(parts)
+
+    def rest(self) -> Iterator[Columns]:
+        """The lines after the last hour that was given."""
+        return chain([self._batch.part(self._start, len(self._batch.texts))], self._batches)
+
+
+def _end_of_hour(batch: Columns, start: int, prefix: str) -> int:
+    """The place of the first hit from `start` on that does not begin with the prefix."""
+    while start < len(batch.texts):
+        ahead = batch.texts[start : start + _LOOK_AHEAD]
+        alike = _count_alike(ahead, prefix) if prefix else 0
+        start += alike
+        if alike < len(ahead):
+            if batch.hits[start]:
+                break
+            start += 1
+    return start
+
+
+def _count_alike(texts: Sequence[str], prefix: str) -> int:
+    return indexOf(chain(map(str.startswith, texts, repeat(f"{prefix}:")), [False]), False)

@@ -1,0 +1,61 @@
+"""Lines of work that a job writes only now and then, between the lines that say that it starts and ends."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from cronforensics.collectors.logs.entry import EventKind
+from cronforensics.collectors.logs.hour_pattern import Parse, is_always_silent
+from cronforensics.collectors.logs.hour_text import HourText
+from cronforensics.collectors.logs.records import names_an_exception
+from cronforensics.collectors.messages.meanings import numbers_may_matter
+from cronforensics.collectors.messages.outcomes import sounds_wrong
+
+_EXAMPLES = 3  # of each shape, whose hours are parsed
+_MOST_SHAPES = 10_000
+_GOOD_ENDS = (EventKind.SUCCEEDED, EventKind.FINISHED)
+
+
+class Occasional:
+    """Such a line says nothing, so an hour is no other for having it or not."""
+
+    def __init__(self, starts: set[bytes], ends: set[bytes]) -> None:
+        """With the shapes of the lines that start and end a run."""
+        self._starts, self._ends = starts, ends
+        self._seen: Counter[bytes] = Counter()
+        self._is_harmless: dict[bytes, bool] = {}
+
+    def others_among(self, hour: HourText, places: Sequence[int], parse: Parse) -> list[int]:
+        """Those of the lines at these places that are not such lines."""
+        shapes, wanted = hour.line_shapes, set(places)
+        others, is_in_a_run = [], False
+        for place, shape in enumerate(shapes):
+            is_in_a_run = shape in self._starts or (is_in_a_run and shape not in self._ends)
+            if place in wanted and not (is_in_a_run and self._is_known(shape, hour, place, parse)):
+                others.append(place)
+        return others
+
+    def _is_known(self, shape: bytes, hour: HourText, place: int, parse: Parse) -> bool:
+        if self._seen[shape] < _EXAMPLES:
+            if len(self._seen) < _MOST_SHAPES:
+                self._seen[shape] += 1
+            return False
+        if shape not in self._is_harmless:
+            self._is_harmless[shape] = _is_harmless(hour.prefix, hour.line(hour.rows[place]), parse)
+        return self._is_harmless[shape]
+
+
+def _is_harmless(prefix: str, text: str, parse: Parse) -> bool:
+    entry = parse(text)
+    if entry is None or sounds_wrong(text) or names_an_exception(entry.message) or numbers_may_matter(entry.message):
+        return False
+    return is_always_silent(prefix, text, parse)
+
+
+def learn_occasional(repeated: HourText, parse: Parse) -> Occasional | None:
+    """None unless words show where each run starts and ends. Any line might be what shows a run otherwise."""
+    examples = dict(zip(repeated.line_shapes, repeated.rows, strict=True))
+    entries = {shape: parse(repeated.line(row)) for shape, row in examples.items()}
+    kinds = {shape: entry.event.kind for shape, entry in entries.items() if entry and entry.event}
+    starts = {shape for shape, kind in kinds.items() if kind is EventKind.START}
+    ends = {shape for shape, kind in kinds.items() if kind in _GOOD_ENDS}
+    return Occasional(starts, ends) if starts and ends else None
