@@ -68,6 +68,7 @@ def _interpret(
         zones |= interpretation.zones
         if not rounds.read_unfolded():
             return replace(interpretation, zones=zones)
+        del interpretation  # which would hold its runs in memory all through the next round
 
 
 def _interpret_once(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 Instant = float
@@ -54,13 +55,18 @@ def iso(at: Instant) -> str:
 
 def day_text(seconds: Instant | Wall) -> str:
     """As in `Sun 25 Oct 2026`. Python leaves LC_TIME alone, so the names are English in every locale."""
-    fields = as_datetime(seconds)
+    return _day_text(seconds // DAY)
+
+
+@lru_cache(maxsize=64)  # each of a day's findings asks for it
+def _day_text(day: float) -> str:
+    fields = as_datetime(day * DAY)
     return f"{fields:%a} {fields.day} {fields:%b %Y}"
 
 
 def clock_text(seconds: Instant | Wall) -> str:
     """As in `02:30`, with seconds where there are any."""
-    return f"{as_datetime(seconds // 1):%H:%M:%S}".removesuffix(":00")
+    return as_datetime(seconds // 1).time().isoformat().removesuffix(":00")
 
 
 def duration_text(seconds: float) -> str:

@@ -32,8 +32,13 @@ def doubtful_spans(tally: Tally) -> Iterator[Span]:
             yield from (Span(edge - 2 * HOUR, edge + 2 * HOUR) for edge in cuts)
             continue
         before, inside, after = due_in(start - HOUR, start), due_in(start, end), due_in(end, end + HOUR)
-        is_borne_out = has_one_meaning and _is_borne_out(before, inside, after, span)
-        odd = _odd_times(before, inside[0], after, runs, span) if is_borne_out else None
+        are_healthy = _are_plainly_healthy(before), _are_plainly_healthy(after)
+        if not has_one_meaning or not any(are_healthy) or not _is_one_range(inside, span):
+            odd = None
+        elif all(are_healthy):
+            odd = _odd_times(before, inside[0], after, runs, span)
+        else:  # as where the log begins, so the hour next to it may yet be healthy
+            odd = [end if are_healthy[0] else start]
         yield from [span] if odd is None else (Span(at - _AROUND_A_FAULT, at + _AROUND_A_FAULT) for at in odd)
     for anomaly in tally.anomalies:
         slots = anomaly.record.slots if anomaly.record else ()
@@ -42,12 +47,14 @@ def doubtful_spans(tally: Tally) -> Iterator[Span]:
             yield Span(min(times_of_it) - _AROUND_A_FAULT, max(times_of_it) + _AROUND_A_FAULT)
 
 
-def _is_borne_out(
-    before: Sequence[SlotRecord], inside: Sequence[SlotRecord], after: Sequence[SlotRecord], span: Span
-) -> bool:
-    if len(inside) != 1 or not inside[0].is_steady or inside[0].runs or not before or not after:
+def _is_one_range(inside: Sequence[SlotRecord], span: Span) -> bool:
+    if len(inside) != 1 or not inside[0].is_steady or inside[0].runs:
         return False
-    return all(map(_is_plainly_healthy, (*before, *after))) and not inside[0].plan.zone.transitions(*span)
+    return not inside[0].plan.zone.transitions(*span)
+
+
+def _are_plainly_healthy(records: Sequence[SlotRecord]) -> bool:
+    return bool(records) and all(map(_is_plainly_healthy, records))
 
 
 def _is_plainly_healthy(record: SlotRecord) -> bool:

@@ -1,7 +1,7 @@
 """Turns chunks of a log into numbered lines: all of them, or only hits and landmarks."""
 
 import sys
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, chain, compress, repeat
@@ -94,22 +94,26 @@ def line_text(line: bytes, on_damage: OnDamage) -> str:
     return line.decode("utf-8", "replace").rstrip("\r").removeprefix("\ufeff")
 
 
+def _is_clean(text: str, lengths: Iterable[int]) -> bool:
+    """Whether `line_text` would change none of these lines."""
+    return "\0" not in text and "\r" not in text and "\ufeff" not in text and max(lengths) <= LINE_BYTES
+
+
 def every_line(source: Iterable[Block], find: Finder | None, on_damage: OnDamage) -> Iterator[Batch]:
     for offset, data, start, end in source:
         while start < end:
             stop = data.find(b"\n", min(start + 64 * KB, end - 1)) + 1  # bounds the batch where lines are tiny
             piece = data[start:stop]
             rows = piece.split(b"\n")[:-1]
-            offsets, at = [], offset + start
-            for row in rows:
-                offsets.append(at)
-                at += len(row) + 1
+            numbers = range(len(rows))
+            offsets = list(map(add, accumulate(map(len, rows), initial=offset + start), numbers))
             hits = list(repeat(find is None, len(rows)))
-            number = counted = 0
             for found in find(piece) if find else ():
-                number, counted = number + piece.count(b"\n", counted, found), found
-                hits[number] = True
-            yield Batch(len(rows), range(len(rows)), offsets, [line_text(row, on_damage) for row in rows], hits)
+                hits[bisect_right(offsets, offset + start + found) - 1] = True
+            text = piece.decode("utf-8", "replace")
+            is_clean = _is_clean(text, map(len, rows))
+            texts = text.split("\n")[:-1] if is_clean else [line_text(row, on_damage) for row in rows]
+            yield Batch(len(rows), numbers, offsets, texts, hits)
             start = stop
 
 
@@ -163,7 +167,7 @@ def _sift(block: Block, common: str, find: Finder, marks: list[int]) -> Batch | 
     text = str(piece, "utf-8", "replace")
     texts = text.split("\n")
     lengths = list(map(len, texts if text.isascii() else bytes(piece).split(b"\n")))
-    if "\0" in text or "\r" in text or "\ufeff" in text or max(lengths) > LINE_BYTES:
+    if not _is_clean(text, lengths):
         return None
     before = list(accumulate(lengths, initial=block.offset + block.start))  # each line's offset, less its number
     hits = list(map(contains, texts, repeat(common)))

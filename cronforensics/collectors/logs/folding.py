@@ -11,7 +11,7 @@ from operator import attrgetter
 from cronforensics.collectors.logs.entry import Entry
 from cronforensics.collectors.logs.folds import Fold, Repeating
 from cronforensics.collectors.logs.hour_pattern import Parse
-from cronforensics.collectors.logs.hour_splitting import LINES_IN_AN_HOUR, HourSplitter, prefix_of
+from cronforensics.collectors.logs.hour_splitting import HourSplitter, prefix_of
 from cronforensics.collectors.logs.packing import Packer
 from cronforensics.collectors.logs.stamp_first import Rewriting
 from cronforensics.collectors.logs.steady_hours import SteadyHour, SteadyHours
@@ -90,16 +90,16 @@ class Folding:
         """Gives the lines that are still unread, if it gives up."""
         allowance = _UNFOLDED_LINES
         splitter = HourSplitter(batches)
-        for prefix, hour in splitter.hours():
-            is_whole = len(hour.texts) < LINES_IN_AN_HOUR
-            steady = steady_hours.take(prefix, hour) if is_whole and prefix else None
-            self._hours.append(steady or hour)
+        for hour, following in pairwise(chain(splitter.hours(), [None])):
+            assert hour is not None
+            steady = steady_hours.take(hour, following)
+            self._hours.append(steady or hour.lines)
             if steady:
-                allowance += (hour.hits.count(True) - len(steady.others)) // 4 - len(steady.others)
+                allowance += (len(hour.hit_lines.texts) - len(steady.others)) // 4 - len(steady.others)
             else:
-                allowance -= len(hour.texts)
-            if allowance < 0 or not is_whole:
-                return splitter.rest()
+                allowance -= len(hour.lines.texts)
+            if following and (allowance < 0 or not hour.is_whole):
+                return chain([following.lines], splitter.rest())
         return None
 
     def _steady_rows(self) -> Iterator[list[SteadyHour]]:

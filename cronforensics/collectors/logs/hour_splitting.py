@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from operator import indexOf
 
+from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.sources.columns import Columns, joined
 
-LINES_IN_AN_HOUR = 20_000  # a busier hour comes in several parts
-
+_LINES_IN_AN_HOUR = 20_000  # a busier hour comes in several parts
 _UP_TO_THE_HOUR = re.compile(r".{0,80}?(?:(?<![0-9:])|(?<=/20\d\d:))[0-2]?[0-9](?=:[0-5][0-9]:[0-5][0-9])")
 _LOOK_AHEAD = 200  # lines
 
@@ -19,6 +19,15 @@ def prefix_of(text: str) -> str:
     return found[0] if found else ""
 
 
+class Hour:
+    def __init__(self, prefix: str, lines: Columns) -> None:
+        self.prefix, self.lines = prefix, lines
+        self.is_whole = len(lines.texts) < _LINES_IN_AN_HOUR
+        self.hit_lines = lines if all(lines.hits) else lines.only(lines.hits)
+        is_comparable = self.is_whole and prefix and self.hit_lines.texts
+        self.hits = HourText.of_lines(prefix, self.hit_lines.texts) if is_comparable else None
+
+
 class HourSplitter:
     """Only a hit begins another hour. A landmark stays with the hits before it, whatever it begins with."""
 
@@ -26,22 +35,21 @@ class HourSplitter:
         self._batches = batches
         self._batch, self._start = Columns((), (), (), ()), 0
 
-    def hours(self) -> Iterator[tuple[str, Columns]]:
-        """Each with its prefix."""
+    def hours(self) -> Iterator[Hour]:
         prefix, parts, count = "", list[Columns](), 0
         for batch in self._batches:
             self._batch, self._start = batch, 0
             while self._start < len(batch.texts):
                 end = _end_of_hour(batch, self._start, prefix) if parts else self._start
-                if end == self._start or count >= LINES_IN_AN_HOUR:
+                if end == self._start or count >= _LINES_IN_AN_HOUR:
                     if parts:
-                        yield prefix, joined(parts)
+                        yield Hour(prefix, joined(parts))
                     prefix, parts, count = prefix_of(batch.texts[self._start]), [], 0
                     end = _end_of_hour(batch, self._start + 1, prefix)
                 parts.append(batch.part(self._start, end))
                 self._start, count = end, count + end - self._start
         if parts:
-            yield prefix, joined(parts)
+            yield Hour(prefix, joined(parts))
 
     def rest(self) -> Iterator[Columns]:
         """The lines after the last hour that was given."""

@@ -16,6 +16,7 @@ _DATES = (
     r"\d\d?[./]\d\d?[./]20\d\d,? ",
 )
 _TIME = r"\d?\d:\d\d:\d\d"
+_BEGINS_WITH_A_STAMP = re.compile(rf"(?:{'|'.join(_DATES)}){_TIME}")
 _KEY_OF_AN_EPOCH = re.compile(r'\w+(?:":|=) ?(?=1\d{9})')
 _EPOCH_DIGITS = 10  # of its whole seconds
 _LEAD = 200  # characters before a stamp
@@ -30,6 +31,8 @@ class Rewriting(NamedTuple):
 
 def rewriting_for(texts: Sequence[str]) -> Rewriting | None:
     """None if these lines can stay as they are."""
+    if all(map(_BEGINS_WITH_A_STAMP.match, texts)):
+        return None
     found = [[match for text in texts if (match := re.search(date + _TIME, text[:_LEAD]))] for date in _DATES]
     dated = max(found, key=len)
     keys = [key[0] for text in texts if (key := _KEY_OF_AN_EPOCH.search(text, 0, _LEAD))]

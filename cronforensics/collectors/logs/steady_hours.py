@@ -11,6 +11,7 @@ from cronforensics.collectors.logs.entry import Stamp
 from cronforensics.collectors.logs.folds import FoldedHour, Repeating
 from cronforensics.collectors.logs.habits import Habit, Match, learn_habit
 from cronforensics.collectors.logs.hour_pattern import Parse
+from cronforensics.collectors.logs.hour_splitting import Hour
 from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.collectors.logs.packing import Packer, Place
 from cronforensics.model.instants import HOUR, Wall, as_datetime
@@ -68,19 +69,17 @@ class SteadyHours:
         self._is_for_one_job = is_for_one_job
         self._parse, self._packer, self._keeps_landmarks = parse, packer, keeps_landmarks
         self._habit: Habit | None = None
-        self._last_hits: HourText | None = None
         self._odd_hours = 0  # in a row, that fitted no habit
-        self._fuller_hours = 0  # that had the same further lines as the hour before, since the habit was learnt
+        self._fuller_hours = 0  # that had the same further lines as the next, since the habit was learnt
         self._last_wall: Wall | None = None  # of the hour before, if it was steady
         self._next_turn = 0
         self._ids: set[int] = set()  # the hashes of those in all steady hours
 
-    def take(self, prefix: str, lines: Columns) -> SteadyHour | None:
-        """`lines` all begin with the prefix. None unless they are steady."""
-        has_landmarks = not all(lines.hits)
-        hit_lines = lines.only(lines.hits) if has_landmarks else lines
+    def take(self, hour: Hour, following: Hour | None) -> SteadyHour | None:
+        """None unless it is steady."""
+        lines = hour.lines
         habit_before, last_wall, self._last_wall = self._habit, self._last_wall, None
-        found = self._match(HourText.of_lines(prefix, hit_lines.texts)) if hit_lines.texts else None
+        found = self._match(hour.hits, following.hits if following else None) if hour.hits else None
         ids = set(map(hash, found.ids)) if found else set()
         if not found or not self._habit or not self._ids.isdisjoint(ids):
             return None
@@ -89,34 +88,33 @@ class SteadyHours:
         is_in_turn, self._next_turn = found.first_turn == self._next_turn, found.next_turn
         is_next = last_wall is not None and _is_next(last_wall, found.first)
         landmarks = []
-        if has_landmarks and self._keeps_landmarks:
+        if hour.hit_lines is not lines and self._keeps_landmarks:
             landmarks = list(map(lines.line, compress(count(), map(not_, lines.hits))))
         return SteadyHour(
             wall=self._last_wall,
             is_folded=False,
             ids=array("q", ids) if ids else (),
             habit=self._habit,
-            prefix=prefix,
+            prefix=hour.prefix,
             packer=self._packer,
             place=self._packer.keep(lines),
             length=len(lines.texts),
-            others=list(map(hit_lines.line, found.others)),
+            others=list(map(hour.hit_lines.line, found.others)),
             landmarks=landmarks,
             follows=self._habit is habit_before and is_next and is_in_turn,
             first_turn=found.first_turn,
         )
 
-    def _match(self, hits: HourText) -> Match | None:
-        """With the habit so far, or with a better one that this hour shares with the one before."""
-        before, self._last_hits = self._last_hits, hits
+    def _match(self, hits: HourText, following: HourText | None) -> Match | None:
+        """With the habit so far, or with a better one that this hour shares with the next."""
         found = self._habit and self._habit.match(hits, self._parse)
         self._odd_hours = 0 if found else self._odd_hours + 1
-        if before is None or (found and not _come_again(hits, found.others, before)):
+        if following is None or (found and not _come_again(hits, found.others, following)):
             return found
         self._fuller_hours += bool(found)
         if not _is_worth_a_try(self._fuller_hours if found else self._odd_hours):
             return found
-        habit = learn_habit(before, hits, self._parse)
+        habit = learn_habit(hits, following, self._parse)
         if habit is None or (found and self._habit and habit.pattern.lines <= self._habit.pattern.lines):
             return found
         self._habit, self._fuller_hours = habit if self._is_for_one_job else habit._replace(occasional=None), 0
@@ -128,9 +126,9 @@ def _is_worth_a_try(occasion: int) -> bool:
     return occasion <= _PATIENT_HOURS or isqrt(occasion) ** 2 == occasion
 
 
-def _come_again(hits: HourText, places: Sequence[int], before: HourText) -> bool:
-    """Whether some of those at the places were in the hour before too, and so may belong to the habit."""
-    return bool(places) and not set(hits.only(places).keys).isdisjoint(before.keys)
+def _come_again(hits: HourText, places: Sequence[int], following: HourText) -> bool:
+    """Whether some of those at the places are in the next hour too, and so may belong to the habit."""
+    return bool(places) and not set(hits.only(places).keys).isdisjoint(following.keys)
 
 
 def _is_next(hour: Wall, stamp: Stamp) -> bool:
