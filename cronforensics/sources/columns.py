@@ -24,7 +24,7 @@ class Columns(NamedTuple):
         return map(new_line, zip(*self, strict=True))
 
     def line(self, place: int) -> Line:
-        return Line(self.numbers[place], self.offsets[place], self.texts[place], self.hits[place])
+        return new_line((self.numbers[place], self.offsets[place], self.texts[place], self.hits[place]))
 
     def part(self, start: int, end: int) -> "Columns":
         return Columns(self.numbers[start:end], self.offsets[start:end], self.texts[start:end], self.hits[start:end])

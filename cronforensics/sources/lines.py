@@ -143,7 +143,7 @@ def hits_and_landmarks(
         batch = _sift(block, common, find, marks) if common else None
         if batch is None:
             batch = _pick(block, [at for at in find(data) if start <= at < end], marks, on_damage)
-        if is_large:
+        if is_large and len(batch.texts) < batch.length:
             common = None if len(batch.texts) > _CROWDED * batch.length else ""
         yield batch
 

@@ -52,7 +52,8 @@ class HourPattern:
         """With the roles for each of the model's lines."""
         self.lines, self.shapes = model.count, set(model.line_shapes)
         self.untimed = {shape for shape, each in zip(model.line_shapes, roles, strict=True) if not each.is_timed}
-        self._shape, self._count = model.shape, len(model.numbers)
+        numbers = model.numbers()
+        self._shape, self._count = model.shape, len(numbers)
         fixed: list[int] = []
         by_limits: dict[tuple[float, float], list[int]] = defaultdict(list)
         first = 0
@@ -62,7 +63,7 @@ class HourPattern:
                 by_limits[limits].append(first + place)
             first += each.numbers
         self._fixed = _picker(fixed)
-        self._expected = self._fixed(model.numbers)
+        self._expected = self._fixed(numbers)
         self._bounded = [(_picker(places), limits) for limits, places in by_limits.items()]
 
     def first_turn(self, hour: HourText) -> int:
@@ -70,10 +71,13 @@ class HourPattern:
         return 0
 
     def matches(self, hour: HourText) -> bool:
-        if hour.shape != self._shape or len(hour.numbers) != self._count or self._fixed(hour.numbers) != self._expected:
+        if hour.shape != self._shape:
+            return False
+        numbers = hour.numbers()
+        if len(numbers) != self._count or self._fixed(numbers) != self._expected:
             return False
         for numbers_of, (lowest, highest) in self._bounded:
-            values = list(map(float, set(numbers_of(hour.numbers))))
+            values = list(map(float, set(numbers_of(numbers))))
             if min(values) < lowest or max(values) > highest:
                 return False
         return not self.untimed or hour.is_in_order
@@ -104,7 +108,7 @@ def learn_pattern(one: HourText, other: HourText, parse: Parse) -> HourPattern |
 
 def roles_of_lines(one: HourText, other: HourText, parse: Parse) -> list[Roles] | None:
     """None unless both tell only of runs that go well, and differ in nothing that has a meaning."""
-    if one.shape != other.shape or len(one.numbers) != len(other.numbers):
+    if one.shape != other.shape or len(one.numbers()) != len(other.numbers()):
         return None
     by_place: dict[int, Roles] = {}
     for samples in _by_wording(one, other):
@@ -117,12 +121,12 @@ def roles_of_lines(one: HourText, other: HourText, parse: Parse) -> list[Roles] 
 
 def _by_wording(one: HourText, other: HourText) -> list[list[_Sample]]:
     groups: dict[str, list[_Sample]] = defaultdict(list)
-    start = 0
+    earlier, later, start = one.numbers(), other.numbers(), 0
     for place, row in enumerate(one.rows):
         rest = row.decode(errors="replace")
         wording, numbers = _NUMBER.subn("0", rest)
         end = start + numbers
-        groups[wording].append(_Sample(rest, place, one.numbers[start:end], other.numbers[start:end]))
+        groups[wording].append(_Sample(rest, place, earlier[start:end], later[start:end]))
         start = end
     return list(groups.values())
 

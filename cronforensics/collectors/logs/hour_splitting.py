@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, repeat
-from operator import indexOf
+from itertools import chain, groupby
+from operator import itemgetter
 
 from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.sources.columns import Columns, joined
@@ -38,16 +38,18 @@ class HourSplitter:
     def hours(self) -> Iterator[Hour]:
         prefix, parts, count = "", list[Columns](), 0
         for batch in self._batches:
-            self._batch, self._start = batch, 0
-            while self._start < len(batch.texts):
-                end = _end_of_hour(batch, self._start, prefix) if parts else self._start
-                if end == self._start or count >= _LINES_IN_AN_HOUR:
-                    if parts:
-                        yield Hour(prefix, joined(parts))
-                    prefix, parts, count = prefix_of(batch.texts[self._start]), [], 0
-                    end = _end_of_hour(batch, self._start + 1, prefix)
-                parts.append(batch.part(self._start, end))
-                self._start, count = end, count + end - self._start
+            start = _end_of_hour(batch, 0, prefix) if parts and count < _LINES_IN_AN_HOUR else 0
+            if start:
+                parts.append(batch.part(0, start))
+                count += start
+            while start < len(batch.texts):
+                if parts:
+                    self._batch, self._start = batch, start
+                    yield Hour(prefix, joined(parts))
+                prefix = prefix_of(batch.texts[start])
+                end = _end_of_hour(batch, start + 1, prefix)
+                parts, count, start = [batch.part(start, end)], end - start, end
+        self._start = len(self._batch.texts)
         if parts:
             yield Hour(prefix, joined(parts))
 
@@ -70,4 +72,5 @@ def _end_of_hour(batch: Columns, start: int, prefix: str) -> int:
 
 
 def _count_alike(texts: Sequence[str], prefix: str) -> int:
-    return indexOf(chain(map(str.startswith, texts, repeat(f"{prefix}:")), [False]), False)
+    beginning, alike = next(groupby(texts, itemgetter(slice(len(prefix) + 1))))
+    return len(list(alike)) if beginning == f"{prefix}:" else 0

@@ -62,7 +62,6 @@ class HourText:
     def line_shapes(self) -> list[bytes]:
         return self.shape.split(b"\n")
 
-    @cached_property
     def numbers(self) -> list[bytes]:
         return self.body.translate(_ONLY_DIGITS).split()
 

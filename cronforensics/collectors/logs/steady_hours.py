@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
 from math import isqrt
-from operator import not_
+from operator import attrgetter, not_
 
 from cronforensics.collectors.logs.entry import Stamp
 from cronforensics.collectors.logs.folds import FoldedHour, Repeating
@@ -37,7 +37,7 @@ class SteadyHour(FoldedHour):
     def lines(self) -> Iterable[Line]:
         """Those that are to be parsed."""
         if self.is_folded:
-            return sorted([*self.others, *self.landmarks], key=lambda line: line.offset)
+            return sorted([*self.others, *self.landmarks], key=attrgetter("offset")) if self.others else self.landmarks
         return self.packer.unpacked(self.place).lines()
 
     def repeated(self) -> dict[int, Repeating]:
