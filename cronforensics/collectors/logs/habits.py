@@ -35,7 +35,7 @@ _UNEVEN_MINUTES = 3  # in which a filler's count must differ; with fewer, runs m
 
 
 class Match(NamedTuple):
-    first: Stamp
+    first: Stamp  # of its first line, or at least of its hour
     others: list[int]  # the places of the hits that are no part of the habit
     ids: list[bytes]
     first_turn: int
@@ -73,15 +73,19 @@ class Habit(NamedTuple):
     has_halves: bool = False  # its stamps say AM or PM
     occasional: Occasional | None = None
 
-    def match(self, original: HourText, parse: Parse) -> Match | None:
-        opening = parse(original.first_line) if self.named_hours or self.has_halves else None
+    def match(self, original: HourText, parse: Parse, stamp: Stamp | None = None) -> Match | None:
+        """The `stamp` is given where the prefix is known to mean what it did, but for its hour."""
+        is_known = stamp is not None and not self.has_halves
+        if not is_known:
+            opening = parse(original.first_line) if self.named_hours or self.has_halves else None
+            stamp = opening.stamp if opening else None
         original = in_the_morning(original) if self.has_halves else original
         blanked = self.blanking.of(original)
         if blanked is None:
             return None
         hits, ids = blanked
-        if opening:
-            hits = moved_long_ago(hits, self.named_hours, opening.stamp.wall)
+        if stamp and self.named_hours:
+            hits = moved_long_ago(hits, self.named_hours, stamp.wall)
         repeated, others = hits, list[int]()
         if self.fillers or not self.pattern.matches(hits):
             if hits.has_line_breaks:
@@ -94,10 +98,15 @@ class Habit(NamedTuple):
                 others = self.occasional.others_among(hits, others, parse)
             if not all(self._stands_apart(parse(hits.line(hits.rows[place]))) for place in others):
                 return None
-        first, turn = parse(repeated.first_line), self.pattern.first_turn(repeated)
-        if first is None or first.doubt or gist_of(first) != self.gists[turn] or order_of(ids) != self.id_order:
+        turn = self.pattern.first_turn(repeated)
+        if not is_known:
+            first = parse(repeated.first_line)
+            if first is None or first.doubt or gist_of(first) != self.gists[turn]:
+                return None
+            stamp = stamp or first.stamp
+        if stamp is None or ((ids or self.id_order) and order_of(ids) != self.id_order):
             return None
-        return Match((opening or first).stamp, others, ids, turn, (turn + repeated.count) % self.pattern.lines)
+        return Match(stamp, others, ids, turn, (turn + repeated.count) % self.pattern.lines)
 
     def repeated_in(self, original: HourText) -> HourText:
         """The lines that have a turn, in an hour that matches, in the order of their turns."""

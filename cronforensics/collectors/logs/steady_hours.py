@@ -14,11 +14,12 @@ from cronforensics.collectors.logs.hour_pattern import Parse
 from cronforensics.collectors.logs.hour_splitting import Hour
 from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.collectors.logs.packing import Packer, Place
-from cronforensics.model.instants import HOUR, Wall, as_datetime
+from cronforensics.model.instants import HOUR, as_datetime
 from cronforensics.sources.columns import Columns
 from cronforensics.sources.evidence import Line
 
 _PATIENT_HOURS = 7
+_NEXT_HOUR = {f"{hour:02}": f"{hour + 1:02}" for hour in range(23)}
 
 
 @dataclass(eq=False, slots=True)
@@ -71,27 +72,28 @@ class SteadyHours:
         self._habit: Habit | None = None
         self._odd_hours = 0  # in a row, that fitted no habit
         self._fuller_hours = 0  # that had the same further lines as the next, since the habit was learnt
-        self._last_wall: Wall | None = None  # of the hour before, if it was steady
+        self._last: tuple[str, Stamp] | None = None  # the prefix and a stamp of the hour before, if it was steady
         self._next_turn = 0
         self._ids: set[int] = set()  # the hashes of those in all steady hours
 
     def take(self, hour: Hour, following: Hour | None) -> SteadyHour | None:
         """None unless it is steady."""
         lines = hour.lines
-        habit_before, last_wall, self._last_wall = self._habit, self._last_wall, None
-        found = self._match(hour.hits, following.hits if following else None) if hour.hits else None
+        habit_before, last, self._last = self._habit, self._last, None
+        stamp = _next_of_its_day(*last, hour.prefix) if last else None
+        found = self._match(hour.hits, stamp, following.hits if following else None) if hour.hits else None
         ids = set(map(hash, found.ids)) if found else set()
         if not found or not self._habit or not self._ids.isdisjoint(ids):
             return None
         self._ids |= ids
-        self._last_wall = found.first.wall // HOUR * HOUR
+        self._last = hour.prefix, found.first
         is_in_turn, self._next_turn = found.first_turn == self._next_turn, found.next_turn
-        is_next = last_wall is not None and _is_next(last_wall, found.first)
+        is_next = found.first is stamp or (last is not None and _is_next(last[1], found.first))
         landmarks = []
         if hour.hit_lines is not lines and self._keeps_landmarks:
             landmarks = list(map(lines.line, compress(count(), map(not_, lines.hits))))
         return SteadyHour(
-            wall=self._last_wall,
+            wall=found.first.wall // HOUR * HOUR,
             is_folded=False,
             ids=array("q", ids) if ids else (),
             habit=self._habit,
@@ -105,9 +107,9 @@ class SteadyHours:
             first_turn=found.first_turn,
         )
 
-    def _match(self, hits: HourText, following: HourText | None) -> Match | None:
+    def _match(self, hits: HourText, stamp: Stamp | None, following: HourText | None) -> Match | None:
         """With the habit so far, or with a better one that this hour shares with the next."""
-        found = self._habit and self._habit.match(hits, self._parse)
+        found = self._habit and self._habit.match(hits, self._parse, stamp)
         self._odd_hours = 0 if found else self._odd_hours + 1
         if following is None or (found and not _come_again(hits, found.others, following)):
             return found
@@ -131,8 +133,16 @@ def _come_again(hits: HourText, places: Sequence[int], following: HourText) -> b
     return bool(places) and not set(hits.only(places).keys).isdisjoint(following.keys)
 
 
-def _is_next(hour: Wall, stamp: Stamp) -> bool:
+def _next_of_its_day(last_prefix: str, last: Stamp, prefix: str) -> Stamp | None:
+    """If the prefix shows the hour after the last on the same day, which saves parsing a line."""
+    if prefix[:-2] != last_prefix[:-2] or _NEXT_HOUR.get(last_prefix[-2:]) != prefix[-2:]:
+        return None
+    return Stamp(last.wall + HOUR, *last[1:])
+
+
+def _is_next(last: Stamp, stamp: Stamp) -> bool:
     """Where stamps lack a year or an offset, a row ends with its month, so that enough are left to settle those."""
+    hour = last.wall // HOUR * HOUR
     is_complete = stamp.has_year and stamp.offset is not None
     is_same_month = is_complete or as_datetime(stamp.wall).month == as_datetime(hour).month
     return is_same_month and HOUR <= stamp.wall - hour < 2 * HOUR
