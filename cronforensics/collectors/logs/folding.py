@@ -15,7 +15,7 @@ from cronforensics.collectors.logs.hour_splitting import HourSplitter, prefix_of
 from cronforensics.collectors.logs.packing import Packer
 from cronforensics.collectors.logs.stamp_first import Rewriting
 from cronforensics.collectors.logs.steady_hours import SteadyHour, SteadyHours
-from cronforensics.sources.columns import Columns
+from cronforensics.sources.columns import ColumnLines, Columns, in_columns
 from cronforensics.sources.evidence import Line
 
 _UNFOLDED_LINES = 60_000  # with this many more than it has folded, it gives up, so that memory stays bounded
@@ -53,14 +53,22 @@ class Folding:
     def lines(self) -> Iterator[Line]:
         for row in self._rows:
             _keep_runs_whole(row)
-        lines = chain.from_iterable(hour.lines() for hour in chain(self._hours, self._unread or ()))
-        if self._rewriting is None:
-            return lines
-        back = self._rewriting.back
-        return (Line(number, offset, back(text), is_hit) for number, offset, text, is_hit in lines)
+        return ColumnLines(map(self._as_written, chain(self._to_be_parsed(), self._unread or ())))
+
+    def _to_be_parsed(self) -> Iterator[Columns]:
+        for hour in self._hours:
+            if isinstance(hour, Columns):
+                yield hour
+            elif not hour.is_folded:
+                yield hour.all_lines()
+            elif hour.kept:
+                yield from in_columns(hour.kept)
 
     def _rewritten(self, lines: Columns) -> Columns:
         return lines._replace(texts=list(map(self._rewriting.forth, lines.texts))) if self._rewriting else lines
+
+    def _as_written(self, lines: Columns) -> Columns:
+        return lines._replace(texts=list(map(self._rewriting.back, lines.texts))) if self._rewriting else lines
 
     @property
     def lines_left_out(self) -> int:
@@ -95,7 +103,7 @@ class Folding:
             steady = steady_hours.take(hour, following)
             self._hours.append(steady or hour.lines)
             if steady:
-                allowance += (len(hour.hit_lines.texts) - len(steady.others)) // 4 - len(steady.others)
+                allowance += (len(hour.hit_lines.texts) - steady.others) // 4 - steady.others
             else:
                 allowance -= len(hour.lines.texts)
             if following and (allowance < 0 or not hour.is_whole):

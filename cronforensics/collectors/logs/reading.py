@@ -231,7 +231,7 @@ class LogReader:
         skipped = line = None
         stamped: Entry | None = None  # the last line of an application that had a stamp
         started: Entry | None = None
-        for line in lines:
+        for line in thinning.thinned(in_columns(lines)):
             seen += 1
             if line.hit and PAST_DUE in line.text:
                 note_past_due(started, line.text)

@@ -1,7 +1,7 @@
 """Tells, hour by hour, whether a log only repeats itself, and packs the hours in which it does."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress, count
 from math import isqrt
@@ -19,6 +19,7 @@ from cronforensics.sources.columns import Columns
 from cronforensics.sources.evidence import Line
 
 _PATIENT_HOURS = 7
+_offset_of = attrgetter("offset")
 _NEXT_HOUR = {f"{hour:02}": f"{hour + 1:02}" for hour in range(23)}
 
 
@@ -29,17 +30,14 @@ class SteadyHour(FoldedHour):
     packer: Packer
     place: Place  # of all of its lines
     length: int
-    others: list[Line]  # routine lines among those that repeat, such as the launch of a daily job
-    landmarks: list[Line]  # those that are to be parsed even while it is folded
+    kept: list[Line]  # parsed even while it is folded: landmarks, and routine lines such as a daily job's launch
+    others: int  # how many of those are hits
     follows: bool  # the hour before it has the same habit
     first_turn: int  # not 0 where it begins in the middle of a drifting job's run
     times: Sequence[float] = ()  # of the lines that have a turn, once they are asked for
 
-    def lines(self) -> Iterable[Line]:
-        """Those that are to be parsed."""
-        if self.is_folded:
-            return sorted([*self.others, *self.landmarks], key=attrgetter("offset")) if self.others else self.landmarks
-        return self.packer.unpacked(self.place).lines()
+    def all_lines(self) -> Columns:
+        return self.packer.unpacked(self.place)
 
     def repeated(self) -> dict[int, Repeating]:
         """The lines that belong to its habit, by their offsets, in the order written."""
@@ -54,12 +52,12 @@ class SteadyHour(FoldedHour):
         return sorted(at for turn in turns for at in self.times[(turn - self.first_turn) % lines :: lines])
 
     def _hits(self) -> Columns:
-        lines = self.packer.unpacked(self.place)
+        lines = self.all_lines()
         return lines if all(lines.hits) else lines.only(lines.hits)
 
     @property
     def lines_left_out(self) -> int:
-        return self.length - len(self.others) - len(self.landmarks) if self.is_folded else 0
+        return self.length - len(self.kept) if self.is_folded else 0
 
 
 class SteadyHours:
@@ -89,9 +87,10 @@ class SteadyHours:
         self._last = hour.prefix, found.first
         is_in_turn, self._next_turn = found.first_turn == self._next_turn, found.next_turn
         is_next = found.first is stamp or (last is not None and _is_next(last[1], found.first))
-        landmarks = []
+        kept = list(map(hour.hit_lines.line, found.others))
         if hour.hit_lines is not lines and self._keeps_landmarks:
-            landmarks = list(map(lines.line, compress(count(), map(not_, lines.hits))))
+            kept += map(lines.line, compress(count(), map(not_, lines.hits)))
+        kept.sort(key=_offset_of)
         return SteadyHour(
             wall=found.first.wall // HOUR * HOUR,
             is_folded=False,
@@ -101,8 +100,8 @@ class SteadyHours:
             packer=self._packer,
             place=self._packer.keep(lines),
             length=len(lines.texts),
-            others=list(map(hour.hit_lines.line, found.others)),
-            landmarks=landmarks,
+            kept=kept,
+            others=len(found.others),
             follows=self._habit is habit_before and is_next and is_in_turn,
             first_turn=found.first_turn,
         )

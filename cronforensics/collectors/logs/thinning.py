@@ -1,12 +1,14 @@
 """Keeps memory from growing with a log, by leaving out lines that say nothing and neither open nor close a burst."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise
+from operator import and_, not_, or_
 
 from cronforensics.collectors.logs.entry import Entry, EventKind
 from cronforensics.collectors.messages.families import SYSTEM
 from cronforensics.collectors.shapes import VARIES, burst_gap, shape_of, without_digits
+from cronforensics.sources.columns import Columns
 from cronforensics.sources.evidence import Line
 from cronforensics.sources.lines import LANDMARK_BYTES
 
@@ -16,6 +18,7 @@ _SHORTEST_GAP = 2  # seconds
 _ITEMS = 3
 _SHARE_OF_BURSTS = 0.25
 _MOST_SHAPES = 8
+_LINES_AT_ONCE = 200
 _SHORTEST_NEEDLE = 4
 
 
@@ -35,6 +38,25 @@ class Thinning:
         self._edges: set[str] = set()
         self._dropped: set[bytes] = set()  # as texts without digits, which are quicker to make than shapes
         self._kept_at = 0
+
+    def thinned(self, batches: Iterable[Columns]) -> Iterator[Line]:
+        """Without most lines that `passes_over` would pick. Each batch keeps its last, which may be a landmark."""
+        for batch in batches:
+            if not self.is_on:
+                yield from batch.lines()
+                continue
+            for start in range(0, len(batch.texts), _LINES_AT_ONCE):
+                part = batch.part(start, start + _LINES_AT_ONCE)
+                yield from part.only(self._may_be_kept(part)).lines()
+
+    def _may_be_kept(self, lines: Columns) -> list[bool]:
+        texts = without_digits("\n".join(lines.texts)).split(b"\n")
+        if len(texts) != len(lines.texts):  # a log store's line may hold line breaks
+            return [True] * len(lines.texts)
+        are_dropped = map(and_, lines.hits, map(self._dropped.__contains__, texts))
+        wanted = list(map(or_, map(not_, are_dropped), map(self._spared.__contains__, lines.offsets)))
+        wanted[-1] = True
+        return wanted
 
     def passes_over(self, line: Line) -> bool:
         """Whether the line need not even be parsed."""
