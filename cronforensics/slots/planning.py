@@ -16,7 +16,7 @@ from cronforensics.schedulers.expression import Expression
 from cronforensics.schedulers.grammar import parse_any, parse_as_meant
 from cronforensics.schedulers.table import SCHEDULERS
 from cronforensics.slots.plans import HALF_YEAR, JITTER, NEAR_A_CHANGE, ON_TIME, Intent, Origin, Plan, Plans
-from cronforensics.slots.rhythm import are_slots_between, rhythm_of
+from cronforensics.slots.rhythm import Rhythm, are_slots_between, rhythm_of
 
 _RUNS_SAMPLED = 2000
 _SHOW_AN_OFFSET = 2  # runs, where no zone in the evidence has it
@@ -58,12 +58,13 @@ def _from_rhythm(history: JobHistory, intent: Intent) -> Plan | None:
     if not history.runs:
         return None
     known_zones = [zone for zone in (intent.zone, _host_zone(history), intent.log_zone) if zone]
-    firings = _firings(history)
-    outages = [condition.span for condition in history.conditions if isinstance(condition.kind, Down)]
     host = _main_host(history)
     # On a host that left UTC, runs fit UTC only because most of them came before that.
     zones = known_zones if known_zones and host and host.zone_changes else [*known_zones, UTC_ZONE]
-    rhythm = rhythm_of(firings, _of_one_timer(firings, history), zones, [*outages, *_unwatched(history)])
+    rhythm = _rhythm_in(history, zones, to_the_second=False)
+    is_by_minutes = rhythm is not None and parse_any(rhythm.expression).on_calendar
+    if not is_by_minutes and any(runs.keep_their_minutes for runs in history.steady.values()):
+        rhythm = _rhythm_in(history, zones, to_the_second=True)
     if rhythm is None:
         return None
     plan = _stand_in(history, intent._replace(zone=rhythm.zone), parse_any(rhythm.expression), Origin.RHYTHM)
@@ -76,11 +77,20 @@ def _from_rhythm(history: JobHistory, intent: Intent) -> Plan | None:
     return replace(plan, zone_is_assumed=not known_zones, schedule=replace(plan.schedule, lifetime=lifetime))
 
 
-def _firings(history: JobHistory) -> list[Instant]:
+def _rhythm_in(history: JobHistory, zones: Sequence[Zone], *, to_the_second: bool) -> Rhythm | None:
+    """The very seconds of folded runs take a while to read, and only an interval needs them."""
+    firings = _firings(history, to_the_second=to_the_second)
+    outages = [condition.span for condition in history.conditions if isinstance(condition.kind, Down)]
+    return rhythm_of(firings, _of_one_timer(firings, history), zones, [*outages, *_unwatched(history)])
+
+
+def _firings(history: JobHistory, *, to_the_second: bool) -> list[Instant]:
     """Each time at which its scheduler is known to have come to it, in order."""
     firings = [run.at for run in history.runs if not run.link]
     in_order = sorted(firings) if history.steady else []
-    firings += [at for span in history.steady for at in _steady_starts(history, span, in_order)]
+    for span, runs in history.steady.items():
+        starts = runs.starts if to_the_second or not runs.keep_their_minutes else None
+        firings += starts or _repeated_through(span, in_order)
     lost = [obstacle.span.end - 1 for obstacle in history.obstacles if obstacle.proves_absence]
     firings += lost if are_slots_between(lost, firings) else ()
     if len(firings) == 2:  # one that a guard turned away may be the third that shows a rhythm
@@ -108,12 +118,8 @@ def _unwatched(history: JobHistory) -> list[Span]:
     ]
 
 
-def _steady_starts(history: JobHistory, steady: Span, firings: Sequence[Instant]) -> Sequence[Instant]:
-    """The `firings` are in order. For cron, which keeps to minutes, those of the hour before are near enough."""
-    runs = history.steady[steady]
-    may_be_a_timer = history.scheduler == "systemd" or history.runs[0].process
-    if (may_be_a_timer or not runs.keep_their_minutes) and (starts := runs.starts):
-        return starts
+def _repeated_through(steady: Span, firings: Sequence[Instant]) -> list[Instant]:
+    """The starts in a steady span, to within some seconds. The `firings` are in order."""
     hour_before = firings[bisect_left(firings, steady.start - HOUR) : bisect_left(firings, steady.start)]
     in_an_hour = [at - steady.start + HOUR for at in hour_before]
     return [hour + at for hour in range(int(steady.start), int(steady.end), HOUR) for at in in_an_hour]

@@ -84,6 +84,11 @@ class Pino(Celery):
         return json.dumps(record | {"msg": messages.get(part, "job failed" if part == "error" else "cache is cold")})
 
 
+class Zap(Pino):
+    def line(self, at, part, run_id, length):
+        return json.dumps(json.loads(super().line(at, part, run_id, length)) | {"time": round(at, 6)})
+
+
 class Ruby(Celery):
     name = "production.log"
 
@@ -231,7 +236,7 @@ class WebServer(Celery):
 
 
 PROGRAMS = [Celery, Sidekiq, JsonLines, Numbered, Pino, Ruby, Unworded, APScheduler, Timer, Mailer, JsonMailer]
-PROGRAMS += [Idler, Nest, DateAtTheEnd, WebServer]
+PROGRAMS += [Idler, Nest, DateAtTheEnd, WebServer, Zap]
 
 
 def write_log(folder, program, faults, *, longest, most_items, slots=None):

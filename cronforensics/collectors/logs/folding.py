@@ -65,7 +65,7 @@ class Folding:
                 yield from in_columns(hour.kept)
 
     def _rewritten(self, lines: Columns) -> Columns:
-        return lines._replace(texts=list(map(self._rewriting.forth, lines.texts))) if self._rewriting else lines
+        return lines._replace(texts=self._rewriting.forth(lines.texts)) if self._rewriting else lines
 
     def _as_written(self, lines: Columns) -> Columns:
         return lines._replace(texts=list(map(self._rewriting.back, lines.texts))) if self._rewriting else lines

@@ -18,7 +18,7 @@ Parse = Callable[[str], Entry | None]
 """Gives a line's entry, with its event."""
 
 _NUMBER = re.compile("[0-9]+")
-_MINUTE_AND_SECOND = re.compile(r":[0-5][0-9]:[0-5][0-9](?![0-9])([.,][0-9])?")
+_MINUTE_AND_SECOND = re.compile(r":[0-5][0-9]:[0-5][0-9](?![0-9])([.,]+[0-9])?")
 _MINUTE, _SECOND, _FRACTION = range(3)  # their places among a line's numbers
 _REST_OF_A_STAMP = re.compile(r"[0-9]*(?: ?[+-][0-9:]+)?(?: 20[0-9][0-9])?")
 _SECONDS_OF_SLACK = 3

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import compress, islice, repeat
 from operator import or_
 
-from cronforensics.collectors.logs.stamp_first import WITHIN_AN_HOUR
-from cronforensics.model.instants import HOUR, MINUTE
+from cronforensics.collectors.logs.stamp_first import WITHIN_AN_HOUR, seconds_of
+from cronforensics.model.instants import HOUR
 from cronforensics.sources.columns import LINES_AT_ONCE, Columns
 from cronforensics.sources.evidence import JournalEntry, Line
 from cronforensics.sources.journal import clocks_agree, clocks_part
@@ -44,9 +44,8 @@ class JournalLines:
 
     def entry_of(self, line: Line) -> JournalEntry:
         stamp, _, saved_at, host, program, pid, unit, message = line.text.split("\0", 7)
-        hour, _, clock = stamp.partition(" 00:")
-        seconds = int(hour) * HOUR + int(clock[:2]) * MINUTE + int(clock[3:5])
-        realtime = (seconds * _MICROSECONDS + int(clock[6:])) / _MICROSECONDS
+        whole, _, fraction = stamp.partition(".")
+        realtime = (seconds_of(whole) * _MICROSECONDS + int(fraction)) / _MICROSECONDS
         monotonic = line.number / _MICROSECONDS
         _, boot = self._boots[bisect_right(self._boots, line.offset, key=lambda boot: boot[0]) - 1]
         saved_line = int(saved_at) if saved_at else None
@@ -58,6 +57,6 @@ def _as_text(entry: JournalEntry, is_break: bool) -> str:
     realtime, _, _, host, program, pid, unit, message, saved_line = entry
     seconds, fraction = divmod(round(realtime * _MICROSECONDS), _MICROSECONDS)
     return (
-        f"{seconds // HOUR} 00{WITHIN_AN_HOUR[seconds % HOUR]}.{fraction:06}\0{'!' if is_break else ''}\0"
+        f"{seconds // HOUR}{WITHIN_AN_HOUR[seconds % HOUR]}{str(fraction).zfill(6)}\0{'!' if is_break else ''}\0"
         f"{saved_line or ''}\0{host}\0{program}\0[{pid}]: \0{unit}\0{message}"
     )

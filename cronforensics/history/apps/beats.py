@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, islice, pairwise
+from itertools import accumulate, pairwise, takewhile
 from statistics import median_low
 
 from cronforensics.collectors.shapes import burst_gap
@@ -47,7 +47,9 @@ def slot_times(expression: Expression | None, zone: Zone, span: Span) -> Sequenc
         for first, last, offset, _ in pieces(zone, start, end)
         for labels in expression.daily_labels(first + offset, last + offset)
     )
-    times = array("d", islice(chain.from_iterable(by_day), _MOST_SLOTS))
+    times = array("d")
+    for day in takewhile(lambda _: len(times) < _MOST_SLOTS, by_day):
+        times.fromlist(day)
     for change in zone.transitions(start, end):
         skipped = expression.labels(change.at + change.before - JUST_BEFORE, change.at + change.after - JUST_BEFORE)
         for label in skipped:
