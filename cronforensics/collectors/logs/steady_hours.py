@@ -9,7 +9,8 @@ from operator import attrgetter, not_
 
 from cronforensics.collectors.logs.entry import Stamp
 from cronforensics.collectors.logs.folds import FoldedHour, Repeating
-from cronforensics.collectors.logs.habits import Habit, Match, learn_habit
+from cronforensics.collectors.logs.habit_learning import learn_habit
+from cronforensics.collectors.logs.habits import Habit, Match
 from cronforensics.collectors.logs.hour_pattern import Parse
 from cronforensics.collectors.logs.hour_splitting import Hour
 from cronforensics.collectors.logs.hour_text import HourText
