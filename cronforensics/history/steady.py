@@ -21,6 +21,7 @@ from cronforensics.model.history import JobHistory, Run, SteadyRuns
 from cronforensics.model.instants import ALWAYS, DAY, FOREVER, HOUR, Instant, Span, merged
 from cronforensics.model.spans import hull, without
 
+CHEAP_TO_READ = 10_000  # lines
 _REACH = HOUR  # of anything that happens, on both sides
 _ENDINGS = (EventKind.EXITED, EventKind.SIGNALLED, EventKind.PRINTED)
 """A pid leads them back to a run of up to a day before. Other lines are about the latest run."""
@@ -144,8 +145,9 @@ def _is_read_as_a_whole(job: Job, host: Host, log: Log) -> bool:
     if log in host.system_logs:
         return False
     lines = job.lines[host, log]
-    if not job.launches:  # the lines of other work show how long a silence is usual
-        return log.whole and bool(log.folds) and len(lines) < len(log.entries)
+    if not job.launches:  # the lines of other work show how long a silence is usual, and all of them show it best
+        folded_lines = sum(len(fold.hours) * len(fold.model) for fold in log.folds)
+        return log.whole and 0 < folded_lines < CHEAP_TO_READ and len(lines) < len(log.entries)
     # Its launches show whether stamps without an offset are in UTC or in the host's zone.
     zones = [each.history.zone for each in job.hosts if each.history.zone]
     unzoned = [entry for entry in lines if entry.stamp.offset is None and entry.stamp.has_year]

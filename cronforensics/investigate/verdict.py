@@ -112,6 +112,8 @@ def _is_scheduled(history: JobHistory, plans: Plans) -> bool:
         return True  # a scheduler refused it
     if not plans.intended or plans.intended[0].origin is not Origin.RHYTHM:
         return bool(plans.intended)
+    if any(span.end - span.start >= _STEADY_GAPS * HOUR for span in history.steady):
+        return True  # it has that many like gaps, though its runs are not on record
     # A burst of lines at a boot or an install has a rhythm too, for a minute or two.
     minutes = sorted({run.at // MINUTE for run in history.runs})
     by_the_clock = {run.at // MINUTE for run in history.runs if run.at % MINUTE < _ON_THE_MINUTE}

@@ -6,8 +6,22 @@ import random
 import pytest
 
 from cronforensics.collectors.messages.plain import read_plain
+from cronforensics.history import steady
 from tests.investigate.folded import answers, assert_same, let_small_logs_fold
-from tests.investigate.programs import DAY, FAULTS, PROGRAMS, START, Celery, Mailer, Timer, WebServer, write_log
+from tests.investigate.programs import (
+    DAY,
+    FAULTS,
+    PROGRAMS,
+    START,
+    APScheduler,
+    Celery,
+    JsonLines,
+    Mailer,
+    Sidekiq,
+    Timer,
+    WebServer,
+    write_log,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +41,39 @@ def test_folding_changes_no_answer(seed, tmp_path):
     schedule = dice.choice([None, "0 * * * *" if every == 60 else f"*/{every} * * * *"])
 
     assert_same(*answers(tmp_path, job, schedule=schedule))
+
+
+def write_shared_log(folder, kind, dice, faults):
+    """Three jobs that start together, and end in any order."""
+    lines = []
+    for name, every in (("poll_queue", 5), ("send_mail", 10), ("prune", 60)):
+        own_faults = dice.sample(faults, dice.randint(0, len(faults))) if name != "poll_queue" else faults
+        write_log(folder / name, kind(dice, every), own_faults, longest=4, most_items=0)
+        lines += (folder / name / "var/log" / kind.name).read_text().replace("poll_queue", name).splitlines()
+    log = folder / "poll_queue/var/log" / kind.name
+    log.write_text("".join(f"{line}\n" for line in sorted(lines, key=lambda line: line[line.index("2026") :])))
+    os.utime(log, (START + 2 * DAY,) * 2)
+    return folder / "poll_queue"
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FOLDING_SEEDS", "24")) // 2))
+def test_folding_several_jobs_in_one_log_changes_no_answer(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(steady, "CHEAP_TO_READ", 0)
+    dice = random.Random(seed)
+    kind = [Celery, Sidekiq, JsonLines, APScheduler][seed % 4]
+    root = write_shared_log(tmp_path, kind, dice, dice.choices(FAULTS, k=dice.choice([0, 1, 2])))
+
+    assert_same(*answers(root, ""))
+
+
+@pytest.mark.parametrize("kind", [Celery, Sidekiq, JsonLines, APScheduler])
+def test_a_scan_only_counts_most_runs_of_jobs_whose_lines_come_in_any_order(kind, tmp_path, monkeypatch):
+    monkeypatch.setattr(steady, "CHEAP_TO_READ", 0)
+
+    folded = next(answers(write_shared_log(tmp_path, kind, random.Random(5), []), ""))
+
+    assert sorted(job.run_count for job in folded.jobs) == [2 * 24, 2 * 24 * 6, 2 * 24 * 12]
+    assert all(len(job.runs) < job.run_count / 2 for job in folded.jobs)
 
 
 TELLING_ENDS = [

@@ -8,7 +8,7 @@ from operator import not_
 from cronforensics.collectors.logs.cycles import Cycle, learn_cycle
 from cronforensics.collectors.logs.entry import EventKind
 from cronforensics.collectors.logs.free_text import learn_free_texts
-from cronforensics.collectors.logs.habits import Blanking, Habit, by_keys
+from cronforensics.collectors.logs.habits import Blanking, Habit, by_keys, job_by_job
 from cronforensics.collectors.logs.hour_pattern import (
     Parse,
     gist_of,
@@ -27,6 +27,7 @@ from cronforensics.collectors.logs.occasional import learn_occasional
 from cronforensics.collectors.logs.tokens import learn_tokens, order_of
 from cronforensics.collectors.shapes import without_ids
 
+_MOST_SHAPES = 500  # that are parsed for the names of their jobs
 _UNEVEN_MINUTES = 3  # in which a filler's count must differ; with fewer, runs may have died before a usual line
 
 
@@ -83,18 +84,31 @@ def _with_blanking(one: HourText, other: HourText, blanking: Blanking, parse: Pa
         return None
     before, after = left_of_one[0], left_of_other[0]
     for fillers in _likely_fillers(before, after, parse):
-        earlier, later = _places_without(fillers, before), _places_without(fillers, after)
-        id_order = order_of(blanking.ids_at(other, later))
-        if order_of(blanking.ids_at(one, earlier)) != id_order:
-            continue
-        pair = before.only(earlier), after.only(later)
-        pattern = learn_pattern(*pair, parse) or (None if id_order else learn_cycle(*pair, parse))
-        if pattern:
-            may_be_first = pattern.run.lines if isinstance(pattern, Cycle) else [pair[1].first_line]
-            gists = {turn: entry and gist_of(entry) for turn, entry in enumerate(map(parse, may_be_first))}
-            occasional = learn_occasional(pair[1], parse)
-            return Habit(pattern, gists, blanking, id_order, fillers=fillers, occasional=occasional)
+        for jobs in _likely_jobs(after, parse):
+            earlier, later = (job_by_job(hour, _places_without(fillers, hour), jobs) for hour in (before, after))
+            id_order = order_of(blanking.ids_at(other, later))
+            if order_of(blanking.ids_at(one, earlier)) != id_order:
+                continue
+            pair = before.only(earlier), after.only(later)
+            pattern = learn_pattern(*pair, parse) or (None if id_order or jobs else learn_cycle(*pair, parse))
+            if pattern:
+                may_be_first = pattern.run.lines if isinstance(pattern, Cycle) else [pair[1].first_line]
+                gists = {turn: entry and gist_of(entry) for turn, entry in enumerate(map(parse, may_be_first))}
+                occasional = None if jobs else learn_occasional(pair[1], parse)
+                return Habit(pattern, gists, blanking, id_order, fillers=fillers, jobs=jobs, occasional=occasional)
     return None
+
+
+def _likely_jobs(hour: HourText, parse: Parse) -> Iterator[dict[bytes, str]]:
+    """First none. Then, if each line that tells of a run names its job, those names by the lines' shapes."""
+    yield {}
+    examples = dict(zip(hour.line_shapes, hour.rows, strict=True))
+    if len(examples) > _MOST_SHAPES:
+        return
+    entries = {shape: parse(hour.line(row)) for shape, row in examples.items()}
+    jobs = {shape: entry.event.name for shape, entry in entries.items() if entry and entry.event}
+    if all(jobs.values()) and len(set(jobs.values())) > 1:
+        yield jobs
 
 
 def _places_without(fillers: Set[bytes], hour: HourText) -> list[int]:

@@ -1,7 +1,7 @@
 """What a log does hour after hour: the lines that repeat, and those that may come between them."""
 
 from collections.abc import Mapping, Sequence, Set
-from itertools import compress, count
+from itertools import compress, count, repeat
 from typing import NamedTuple
 
 from cronforensics.collectors.logs.cycles import Cycle
@@ -60,6 +60,7 @@ class Habit(NamedTuple):
     id_order: Sequence[int] = []
     launches: frozenset[bytes] = frozenset()  # their keys, if it has nothing else; cron logs them in any order
     fillers: Set[bytes] = frozenset()  # the shapes of lines that say nothing, and come any number of times
+    jobs: Mapping[bytes, str] = {}  # by the shapes of their lines, where those of several come in any order
     named_hours: Set[NamedHour] = frozenset()
     has_halves: bool = False  # its stamps say AM or PM
     occasional: Occasional | None = None
@@ -76,7 +77,7 @@ class Habit(NamedTuple):
         if stamp and self.named_hours:
             hits = moved_long_ago(hits, self.named_hours, stamp.wall)
         repeated, others = hits, list[int]()
-        if self.fillers or not self.pattern.matches(hits):
+        if self.fillers or self.jobs or not self._is_all_there_is(hits):
             places, others = ([], []) if hits.has_line_breaks else self._sorted_out(hits)
             repeated, ids = hits.only(places), self.blanking.ids_at(original, places) if ids else ids
             if not self.pattern.matches(repeated):
@@ -90,6 +91,9 @@ class Habit(NamedTuple):
         if first is None or order_of(ids) != self.id_order:
             return None
         return Match(stamp or first, others, ids, turn, (turn + repeated.count) % self.pattern.lines)
+
+    def _is_all_there_is(self, hits: HourText) -> bool:
+        return self.pattern.matches(hits) and (not self.pattern.untimed or hits.is_in_order)
 
     def _stamp_before_rewording(self, original: HourText, parse: Parse) -> Stamp | None:
         """Only where its lines are to be moved to another hour."""
@@ -120,14 +124,16 @@ class Habit(NamedTuple):
 
     def _sorted_out(self, hits: HourText) -> tuple[list[int], list[int]]:
         """The places of the lines that repeat, and of those that are no fillers either."""
-        return by_keys(hits, self.launches) if self.launches else self._by_shapes(hits)
+        if self.launches:
+            return by_keys(hits, self.launches)
+        places, others = self._by_shapes(hits)
+        return job_by_job(hits, places, self.jobs), others
 
     def _by_shapes(self, hits: HourText) -> tuple[list[int], list[int]]:
         shapes = hits.line_shapes
         present = set(shapes)
-        if present <= self.pattern.shapes and not self.fillers:
-            return list(range(hits.count)), []
-        if not (self.fillers <= present or self.occasional) or not hits.is_in_order:
+        is_plain = present <= self.pattern.shapes and not (self.pattern.untimed or self.jobs)
+        if not (self.fillers <= present or self.occasional) or not (is_plain or hits.is_in_order):
             return [], []
         repeated = list(compress(count(), map(self.pattern.shapes.__contains__, shapes)))
         unknown = present - self.pattern.shapes - self.fillers
@@ -143,6 +149,14 @@ class Habit(NamedTuple):
             return True
         is_anothers = is_routine(entry) and not entry.event.id and entry.event.slot is None
         return bool(self.launches) and is_anothers and entry.event.kind is not EventKind.OUTPUT_LOST
+
+
+def job_by_job(hits: HourText, places: list[int], jobs: Mapping[bytes, str]) -> list[int]:
+    """Each job's lines keep their order."""
+    if not jobs:
+        return places
+    names = list(map(jobs.get, hits.line_shapes, repeat("")))
+    return sorted(places, key=names.__getitem__)
 
 
 def by_keys(hits: HourText, keys: frozenset[bytes]) -> tuple[list[int], list[int]]:

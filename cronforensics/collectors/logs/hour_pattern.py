@@ -80,7 +80,7 @@ class HourPattern:
             values = list(map(float, set(numbers_of(numbers))))
             if min(values) < lowest or max(values) > highest:
                 return False
-        return not self.untimed or hour.is_in_order
+        return True
 
 
 def _picker(places: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:

@@ -60,11 +60,12 @@ def slot_times(expression: Expression | None, zone: Zone, span: Span) -> Sequenc
 def bursts(times: Iterable[Instant], folded: Sequence[Span] = ()) -> list[Instant]:
     """The first of each run of times that lie close together. The `folded` spans, in order, are no silences."""
     ordered = sorted(times)
-    gap = burst_gap(_closed_up(ordered, folded) if folded else ordered)
+    gap = burst_gap(closed_up(ordered, folded) if folded else ordered)
     return [*ordered[:1], *(at for before, at in pairwise(ordered) if at - before > gap)]
 
 
-def _closed_up(times: Sequence[Instant], spans: Sequence[Span]) -> list[Instant]:
+def closed_up(times: Sequence[Instant], spans: Sequence[Span]) -> list[Instant]:
+    """In order, and as if these spans had taken no time."""
     ends = [span.end for span in spans]
     taken_out = list(accumulate((span.end - span.start for span in spans), initial=0))
     return sorted(at - taken_out[bisect_right(ends, at)] for at in times)

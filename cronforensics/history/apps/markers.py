@@ -72,8 +72,7 @@ def find_markers(streams: Sequence[Stream], expected: Sequence[Instant], *, is_l
     beats = Beats(expected)
     key_of, patterns = _grouped(sample, beats)
     if not any(pattern.lag <= in_time for pattern in _regular(patterns)):
-        folds = (fold for stream in streams for log in stream.logs for fold in log.folds)
-        beats = own_rhythm(lines, merged(fold.span for fold in folds))
+        beats = own_rhythm(lines, merged(fold.span for stream in streams for fold in stream.folds))
         key_of, patterns = _grouped(sample, beats)
 
     if beats.times is expected:

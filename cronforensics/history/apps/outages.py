@@ -6,14 +6,16 @@ from itertools import pairwise
 from statistics import quantiles
 
 from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.folds import Fold
 from cronforensics.collectors.shapes import shape_of
-from cronforensics.history.apps.beats import bursts
+from cronforensics.history.apps.beats import bursts, closed_up
 from cronforensics.history.apps.processes import Lives, Start
 from cronforensics.history.apps.streams import Stream, kind_of
+from cronforensics.history.coverage import neighbours
 from cronforensics.model.conditions import Busy, Condition, Down, SecondScheduler
 from cronforensics.model.facts import Basis
 from cronforensics.model.history import Moment
-from cronforensics.model.instants import FOREVER, MINUTE, Span
+from cronforensics.model.instants import FOREVER, MINUTE, Span, merged
 from cronforensics.model.neighbours import with_next
 
 _TOGETHER = 10  # seconds
@@ -85,7 +87,7 @@ def silences(stream: Stream, lives: Lives) -> Iterator[Condition]:
     """Where a log that other work keeps busy has no line at all. What breaks the silence shows why."""
     own = set(stream.lines)
     for entries in _fully_read(stream):
-        yield from _silences_among(entries, own, lives)
+        yield from _silences_among(entries, own, lives, stream.folds)
 
 
 def _fully_read(stream: Stream) -> Iterator[Sequence[Entry]]:
@@ -100,14 +102,16 @@ def _fully_read(stream: Stream) -> Iterator[Sequence[Entry]]:
     yield entries[start:]
 
 
-def _silences_among(entries: Sequence[Entry], own: Collection[Entry], lives: Lives) -> Iterator[Condition]:
+def _silences_among(
+    entries: Sequence[Entry], own: Collection[Entry], lives: Lives, folds: Sequence[Fold]
+) -> Iterator[Condition]:
     others = [entry for entry in entries if entry not in own]
-    times = bursts(entry.at for entry in others)
+    times = bursts(closed_up([entry.at for entry in others], merged(fold.span for fold in folds)))
     if len(times) < _FEWEST_BURSTS:
         return
     usual = quantiles([later - at for at, later in pairwise(times)], method="inclusive")[-1]
     finishing = None
-    for last, first in pairwise(entries):
+    for last, first in neighbours(entries, folds):
         if first.at - last.at < max(_TOO_QUIET * usual - MINUTE, usual, MINUTE) + 1 or lives.is_booting(first.at):
             continue
         finishing = _finishing_lines(others) if finishing is None else finishing

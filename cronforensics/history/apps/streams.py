@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cronforensics.collectors.logs.entry import Entry, EventKind, Log, LogEvent
+from cronforensics.collectors.logs.folds import Fold
 from cronforensics.collectors.search import log_family
 from cronforensics.collectors.shapes import signs_of
 from cronforensics.history.coverage import by_family, family_of
@@ -36,6 +37,10 @@ class Stream:
         """All that the job's program wrote. In a syslog, that leaves out other programs."""
         tags = {entry.tag for entry in self.lines[:_LINES_COMPARED]}
         return [entry for log in self.logs for entry in log.entries if entry.tag in tags]
+
+    @property
+    def folds(self) -> list[Fold]:
+        return [fold for log in self.logs for fold in log.folds]
 
     @cached_property
     def logged(self) -> list[Logged]:
