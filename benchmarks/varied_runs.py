@@ -1,18 +1,20 @@
-"""A year of every-minute runs whose lines are not alike: they have ids, or come more or fewer."""
+"""A year of every-minute runs whose lines are not alike: they have ids or free text, or keep no minute."""
 
 import json
 import os
 import random
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from benchmarks.harness import Bench, Benchmark, Row, in_little_memory, within
-from benchmarks.inputs.host import Planted
-from benchmarks.many_runs import JOB, diagnose, host_of, pipeline
+from benchmarks.answers import checked
+from benchmarks.harness import Bench, Benchmark, Row, Timing, in_little_memory, within
+from benchmarks.inputs.host import NOUNS, VERBS, Planted
+from benchmarks.many_runs import JOB, START, diagnose, host_of, pipeline
 
 Writer = Callable[[int, random.Random], Iterator[str]]
+LOST = Planted(JOB.name, "missing", "unknown")
 
 
 def stamp(at: float) -> str:
@@ -41,26 +43,78 @@ def pino_with_items(slot: int, dice: random.Random) -> Iterator[str]:
         yield json.dumps({"level": 30, "time": (slot + second) * 1000, "pid": 7, "job": JOB.name, "msg": message})
 
 
+def interval_trigger(slot: int, dice: random.Random) -> Iterator[str]:
+    due = slot + 37.412
+    following = f"{datetime.fromtimestamp(due + 60, UTC):%Y-%m-%d %H:%M:%S} UTC"
+    job = f'"{JOB.name} (trigger: interval[0:01:00], next run at: {following})"'
+    yield f"{stamp(due + dice.random() / 200)} INFO Running job {job} (scheduled at {stamp(due).replace('T', ' ')})"
+    yield f"{stamp(due + dice.uniform(1, 3))} INFO Job {job} executed successfully"
+
+
+def sleeping_loop(slot: int, dice: random.Random) -> Iterator[str]:
+    start = START + (slot - START) * 59 / 60 + dice.random() / 2
+    yield f"{stamp(start)} INFO {JOB.name} started"
+    yield f"{stamp(start + dice.uniform(1, 3))} INFO {JOB.name} finished"
+
+
+def mailer(slot: int, dice: random.Random) -> Iterator[str]:
+    subjects = [" ".join(dice.sample(NOUNS, dice.randint(1, 4))) for _ in range(dice.randint(0, 3))]
+    work = [f"mails '{subject}' to {dice.choice(VERBS)}" for subject in subjects]
+    for second, message in enumerate(["started", *work, f"finished, {len(work)} mails" if work else "done"]):
+        yield f"{stamp(slot + second)} INFO {JOB.name} {message}"
+
+
+def failing_in_december(slot: int, dice: random.Random) -> Iterator[str]:
+    has_failed = datetime.fromtimestamp(slot, UTC).month == 12
+    yield f"{stamp(slot + dice.random())} INFO {JOB.name} started"
+    yield f"{stamp(slot + 2)} {f'ERROR {JOB.name} failed: no disk' if has_failed else f'INFO {JOB.name} finished'}"
+
+
+def shared_worker(slot: int, dice: random.Random) -> Iterator[str]:
+    names = [name for name, seconds in {JOB.name: 60, "send-mail": 300, "prune": 900}.items() if slot % seconds == 0]
+    return iter(sorted(line.replace(JOB.name, name) for name in names for line in celery_worker(slot, dice)))
+
+
+class _Year:
+    """One slot of it has no lines."""
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench, self.host = bench, host_of(bench)
+        self.slots = list(range(self.host.start, self.host.end, 60))
+        del self.slots[len(self.slots) // 3 + 17]
+
+    def log_of(self, writer: Writer) -> Path:
+        def write(folder: Path) -> None:
+            dice = random.Random(0)
+            with (folder / "messages").open("w") as log:
+                log.writelines(f"{line}\n" for slot in self.slots for line in writer(slot, dice))
+            os.utime(folder / "messages", (self.host.end,) * 2)
+
+        return self.bench.cached(writer.__name__, write) / "messages"
+
+    def diagnosed(self, work: str, writer: Writer, *options: str, also: Collection[Planted] = ()) -> Row:
+        log = self.log_of(writer)
+        ours = diagnose(self.bench, log, {LOST, *also}, len(self.slots), *options)
+        return self.row(f"`diagnose`, that year {work}", ours, log)
+
+    def row(self, work: str, ours: Timing, log: Path) -> Row:
+        return in_little_memory(within(work, "the pipeline", ours, pipeline(self.bench, log), 3))
+
+
 def varied_runs(bench: Bench) -> Iterator[Row]:
-    host = host_of(bench)
-    minutes = range(host.start, host.end, 60)
-    lost = minutes[len(minutes) // 3 + 17]
-
-    def write(path: Path, writer: Writer) -> None:
-        dice = random.Random(0)
-        with path.open("w") as log:
-            log.writelines(f"{line}\n" for slot in minutes if slot != lost for line in writer(slot, dice))
-        os.utime(path, (host.end,) * 2)
-
-    def timed(work: str, writer: Writer) -> Row:
-        log = bench.cached(writer.__name__, lambda folder: write(folder / "messages", writer)) / "messages"
-        planted = {Planted(JOB.name, "missing", "unknown")}
-        ours = diagnose(bench, log, planted, len(minutes) - 1, "--schedule", JOB.expression)
-        return in_little_memory(within(f"`diagnose`, that year {work}", "the pipeline", ours, pipeline(bench, log), 3))
-
-    yield timed("in a Celery worker's log, with ids", celery_worker)
-    yield timed("under a systemd timer", systemd_timer)
-    yield timed("as JSON with epochs, and a line for each item", pino_with_items)
+    year, meant = _Year(bench), ("--schedule", JOB.expression)
+    yield year.diagnosed("in a Celery worker's log, with ids", celery_worker, *meant)
+    yield year.diagnosed("under a systemd timer", systemd_timer, *meant)
+    yield year.diagnosed("as JSON with epochs, and a line for each item", pino_with_items, *meant)
+    yield year.diagnosed("with free text in its lines of work", mailer, *meant)
+    yield year.diagnosed("under APScheduler's interval", interval_trigger)
+    yield year.diagnosed("as a loop that drifts", sleeping_loop)
+    has_a_december = datetime.fromtimestamp(year.slots[-1], UTC).month == 12
+    failed = [Planted(JOB.name, "failed", "job-error")] * has_a_december
+    yield year.diagnosed("with every run of its last month failing", failing_in_december, *meant, also=failed)
+    log = year.log_of(shared_worker)
+    ours = checked(bench.ours("scan", log, "--format", "json", exits=[1]), {LOST})
+    yield year.row("`scan`, that year in the log of a worker with three tasks", ours, log)
 
 
 BENCHMARKS = [Benchmark("varied-runs", varied_runs)]
