@@ -1,7 +1,7 @@
 """The lines of one hour as one piece of text, so that they can be compared with no step in Python for each."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import repeat
 from operator import itemgetter
@@ -30,9 +30,11 @@ class HourText:
     def with_body(self, body: bytes) -> "HourText":
         return self if body is self.body else HourText(self.prefix, body, self.count)
 
-    def only(self, places: Iterable[int]) -> "HourText":
-        rows = list(map(self.rows.__getitem__, places))
-        return HourText(self.prefix, b"\n".join(rows), len(rows))
+    def only(self, places: Sequence[int]) -> "HourText":
+        part = HourText(self.prefix, b"\n".join(map(self.rows.__getitem__, places)), len(places))
+        if "line_shapes" in vars(self):  # quicker than taking the digits out again
+            part.shape = b"\n".join(map(self.line_shapes.__getitem__, places))
+        return part
 
     def line(self, row: bytes) -> str:
         return self.prefix + row.decode(errors="replace")

@@ -5,7 +5,7 @@ A busy application logs errors all day. Those that follow no line of a job's are
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import islice, repeat
 from operator import contains
 
 from cronforensics.collectors.logs.entry import Entry
@@ -35,10 +35,12 @@ def error_needles(head: str) -> list[str]:
 
 
 class NearbyErrors:
-    """For one sweep of one log, for the error needles and the `others`. In a scan there are no `words` for the job."""
+    """For one sweep of one log, for the `errors`' needles and the `others`. A scan has no `words` for the job."""
 
-    def __init__(self, others: Sequence[str], words: Sequence[str], parse: Callable[[str], Entry | None]) -> None:
-        self._find_others = finder_for(tuple(others))
+    def __init__(
+        self, errors: Sequence[str], others: Sequence[str], words: Sequence[str], parse: Callable[[str], Entry | None]
+    ) -> None:
+        self._find_errors, self._find_others = finder_for(tuple(errors)), finder_for(tuple(others))
         self._words, self._entry_of = words, parse
         self._recent: deque[Line] = deque(maxlen=_RECENT_LINES)
         self._parsed: dict[int, Entry | None] = {}  # the recent lines, by their offsets
@@ -56,14 +58,23 @@ class NearbyErrors:
     def _sifted(self, batches: Iterator[Columns]) -> Iterator[Columns]:
         for batch in batches:
             hits = batch if all(batch.hits) else batch.only(batch.hits)
-            if hits.texts and all(map(contains, hits.texts, repeat(self._name))):  # the commonest case by far
-                self._recent.extend(hits.part(-_RECENT_LINES, len(hits.texts)).lines())
+            if hits.texts and not self._has_nameless_errors(hits.texts):  # the commonest case by far
+                of_jobs = filter(self._names_the_job, map(hits.line, reversed(range(len(hits.texts)))))
+                self._recent.extend(reversed(list(islice(of_jobs, _RECENT_LINES))))
                 self._given, self._left_out = batch.line(-1), None
                 yield batch
             else:
                 yield from in_columns(filter(None, map(self._kept, batch.lines())))
         if self._left_out and not names_an_exception(self._left_out.text):
             yield from in_columns([self._left_out])  # the log's last stamp
+
+    def _has_nameless_errors(self, texts: Sequence[str]) -> bool:
+        has_errors = bool(self._find_errors("\n".join(texts).encode(errors="replace")))
+        return has_errors and not all(map(contains, texts, repeat(self._name)))
+
+    def _names_the_job(self, line: Line) -> bool:
+        """In a scan, any hit may."""
+        return not self._words or any(word in line.text for word in self._words)
 
     def _kept(self, line: Line) -> Line | None:
         if line.hit and self._name in line.text:

@@ -210,7 +210,7 @@ class LogReader:
         from cronforensics.collectors.logs.nearby_errors import NearbyErrors
 
         stamps = ApplicationLines(self.head)
-        return NearbyErrors(self.needles or (), self.search.words, stamps.entry).sifted(lines)
+        return NearbyErrors(self._error_needles, self.needles or (), self.search.words, stamps.entry).sifted(lines)
 
     def _learn_descriptions(self, log: Log) -> list[str]:
         """Notes them in the log, and gives those that the search did not look for."""
