@@ -100,6 +100,28 @@ def test_free_text_that_tells_of_a_run_is_read_though_each_of_its_words_came_bef
     assert_same(*answers(tmp_path, "poll_queue", schedule="*/15 * * * *"))
 
 
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        ("HTTP/1.1 200", "HTTP/1.1 503"),
+        ("exit code 0", "exit code 3"),
+        ("ok: true, dry: false", "ok: false, dry: true"),
+        ("0 fehlgeschlagen", "fehlgeschlagen"),
+    ],
+)
+def test_an_outcome_in_free_text_is_read_though_its_words_come_with_every_run(usual, odd, tmp_path):
+    write_log(tmp_path, Mailer(random.Random(usual), 15), [], longest=4, most_items=4)
+    log = tmp_path / "var/log" / Mailer.name
+    before, _, after = log.read_text().replace("]\n", f"] {usual}\n").partition("2026-06-18 01:15")
+    log.write_text(f"{before}2026-06-18 01:15{after.replace(usual, odd, 1)}")
+    os.utime(log, (START + 2 * DAY,) * 2)
+
+    folded = next(answers(tmp_path, "poll_queue", schedule="*/15 * * * *"))
+
+    [job] = folded.jobs
+    assert [(finding.symptom, finding.slots[0].at) for finding in job.findings] == [("failed", START + DAY + 4500)]
+
+
 def parses_to_nothing(message):
     return read_plain(f"INFO poll_queue {message}", None, "poll_queue".__eq__) is None
 

@@ -12,7 +12,7 @@ from cronforensics.collectors.logs.entry import Entry, EventKind
 from cronforensics.collectors.logs.hour_pattern import Parse, gist_of, is_routine
 from cronforensics.collectors.logs.hour_text import HourText, as_bytes, minute_of
 from cronforensics.collectors.messages.meanings import numbers_may_matter
-from cronforensics.collectors.messages.outcomes import sounds_wrong
+from cronforensics.collectors.messages.outcomes import may_state_failure, sounds_wrong
 from cronforensics.collectors.messages.verbs import may_tell_of_a_run
 
 _NUMBER = re.compile(rb"[0-9]+")
@@ -50,6 +50,7 @@ class FreeText:
         self._parse, self._meaning = parse, _meaning_of(parse(example))
         self._harmless: set[bytes] = set()  # words
         self._ends: set[bytes] = set()  # that have been parsed
+        self.has_telling_numbers = not self._means_the_same(_NUMBER.sub(b"987", end), set())  # such as a run's length
 
     def blanked(self, body: bytes) -> bytes | None:
         """With one and the same end on each such line. None if one of them means something else."""
@@ -83,7 +84,7 @@ def _may_count(word: bytes) -> bool:
 
 def _is_telling(word: bytes) -> bool:
     text = word.decode(errors="replace")
-    return may_tell_of_a_run(text) or numbers_may_matter(text)
+    return may_tell_of_a_run(text) or may_state_failure(text) or numbers_may_matter(text)
 
 
 def _meaning_of(entry: Entry | None) -> object:
@@ -122,7 +123,7 @@ def learn_free_texts(one: HourText, other: HourText, parse: Parse) -> list[FreeT
             may_be_an_outcome = numbers_may_matter(kind.opening[-_GLANCE:].decode(errors="replace"))  # `exit code`
             if min(lines) >= _FEWEST_LINES and not may_be_an_outcome:
                 found.append(FreeText(kind, examples[kind.wordings[0]], parse))
-    return found
+    return [free_text for free_text in found if not free_text.has_telling_numbers]
 
 
 def _kinds(wordings: list[bytes], all_wordings: set[bytes], *, are_one_kind: bool) -> Iterator[_Kind]:

@@ -8,7 +8,7 @@ from cronforensics.collectors.search import Search
 
 _MOST_KEPT = 10_000
 _NOUGHT_OR_ONE = bytes.maketrans(b"23456789", b"11111111")
-_NUMBERS_MATTER = re.compile(r"attempt|\b(?:re)?tr[yi]|status|code|\brc\b|http/|exit|level|lvl|severity")
+_NUMBERS_MATTER = re.compile(r"attempt|\b(?:re)?tr[yi]|status|code|\brc\b|\bhttp\b|exit|level|lvl|severity")
 
 
 class Meanings:

@@ -36,9 +36,13 @@ _UNEASY = (
 _KLOG_LEVEL = r"[WEF]\d{4} \d\d:"
 
 
+def may_state_failure(text: str) -> bool:
+    return not text.isascii() or re.search(_SIGNS, text.lower()) is not None
+
+
 def states_failure(text: str) -> bool:
     """As `exit code 2`, `status=error`, an HTTP status of 500 and a red cross do."""
-    if text.isascii() and not re.search(_SIGNS, text.lower()):
+    if not may_state_failure(text):
         return False
     return bool(re.search(_STATED_FAILURE, text) or re.search(_FAILED_ABROAD, re.sub(_NONE_AT_ALL, "", text)))
 

@@ -96,11 +96,11 @@ _PHRASES = (
         r"\bmisfired?\b|\bmissed (?:its|the|a|scheduled|run|execution|schedule|deadline)\b|\bwas missed\b",
     ),
 )
-# Pieces of the other words that those phrases, and the signs of an error or an outcome, rest on.
+# Pieces of the other words that those phrases, and the signs of an error, rest on.
 _TELLING = (
     "|".join(sorted({needle.lower().strip() for needle in VERB_NEEDLES} | set(KIND_OF_VERB)))
-    + r"|lock|another|previous|overlap|leader|expired|older|late$|deadline|misfire|timed|timeout|kill|interrupt"
-    r"|terminat|cancel|manu|hand$|err|fatal|critical|severe|exception|traceback|panic|uncaught|fal|true|^ko$|^not$"
+    + r"|lock|another|previous|overlap|leader|expired|older|late$|deadline|misfire|timed|kill|interrupt"
+    r"|terminat|manu|hand$|err|fatal|critical|severe|exception|traceback|panic|uncaught|true|^not$"
 )
 
 
