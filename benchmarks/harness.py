@@ -16,7 +16,7 @@ MB = 1_000_000
 GB = 1_000 * MB
 MEMORY_LIMIT = 150 * MB
 CRONFORENSICS = str(Path(sys.executable).with_name("cronforensics"))
-REPEAT_WITHIN_SECONDS = 4
+REPEAT_WITHIN_SECONDS = 12  # so that a run of five seconds has three tries
 
 Command = Sequence[str | Path] | str
 
