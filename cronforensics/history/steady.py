@@ -9,6 +9,7 @@ from operator import attrgetter, itemgetter
 
 from cronforensics.collectors.logs.entry import ROUTINE, Entry, EventKind, Log
 from cronforensics.collectors.logs.folds import Fold
+from cronforensics.collectors.logs.hour_text import as_bytes
 from cronforensics.collectors.messages.people import is_a_chore
 from cronforensics.collectors.search import folded
 from cronforensics.history.clock.disorder import disordered_spans
@@ -67,7 +68,7 @@ def unfold_shared_ids(hosts: Sequence[Host]) -> None:
     """A message that a parsed line tells of may have been delivered before, at any time and on any host."""
     if folds := [fold for fold in folds_of(hosts) if fold.hours[0].ids]:
         events = (entry.event for host in hosts for log in host.logs for entry in log.entries)
-        ids = {hash(event.id.encode(errors="replace")) for event in events if event and event.id}
+        ids = {hash(as_bytes(event.id)) for event in events if event and event.id}
         for fold in folds:
             fold.unfold_sharing(ids)
 

@@ -38,6 +38,9 @@ class Columns(NamedTuple):
             [*compress(hits, wanted)],
         )
 
+    def only_hits(self) -> "Columns":
+        return self if all(self.hits) else self.only(self.hits)
+
 
 def joined(parts: Sequence[Columns]) -> Columns:
     if len(parts) == 1:

@@ -64,14 +64,10 @@ class Fold:
         """Whether as much time passed as its stamps say."""
         return self.span.end <= self.next_entry.at < self.span.end + HOUR
 
-    @property
+    @cached_property
     def drifts(self) -> bool:
         """Whether its hours differ in their number of runs."""
-        return Regularity.DRIFTING in self._regularities
-
-    @cached_property
-    def _regularities(self) -> set[Regularity]:
-        return {repeating.regularity for repeating in self.model.values()}
+        return any(repeating.regularity is Regularity.DRIFTING for repeating in self.model.values())
 
     @cached_property
     def has_only_launches(self) -> bool:
@@ -134,7 +130,7 @@ class Fold:
 
     @cached_property
     def _by_place(self) -> dict[tuple[object, ...], Entry]:
-        return {(entry.source, entry.line or entry.at, entry.text): entry for entry in self.model}
+        return {_place_of(entry.cite()): entry for entry in self.model}
 
     def unfold_sharing(self, ids: Set[int]) -> None:
         """Marks each hour that has one of these hashes of ids."""

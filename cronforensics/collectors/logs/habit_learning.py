@@ -11,6 +11,7 @@ from cronforensics.collectors.logs.free_text import learn_free_texts
 from cronforensics.collectors.logs.habits import Blanking, Habit, by_keys, job_by_job
 from cronforensics.collectors.logs.hour_pattern import (
     Parse,
+    events_by_shape,
     gist_of,
     is_always_silent,
     is_routine,
@@ -102,11 +103,9 @@ def _with_blanking(one: HourText, other: HourText, blanking: Blanking, parse: Pa
 def _likely_jobs(hour: HourText, parse: Parse) -> Iterator[dict[bytes, str]]:
     """First none. Then, if each line that tells of a run names its job, those names by the lines' shapes."""
     yield {}
-    examples = dict(zip(hour.line_shapes, hour.rows, strict=True))
-    if len(examples) > _MOST_SHAPES:
+    if len(hour.examples) > _MOST_SHAPES:
         return
-    entries = {shape: parse(hour.line(row)) for shape, row in examples.items()}
-    jobs = {shape: entry.event.name for shape, entry in entries.items() if entry and entry.event}
+    jobs = {shape: event.name for shape, event in events_by_shape(hour, parse).items()}
     if all(jobs.values()) and len(set(jobs.values())) > 1:
         yield jobs
 
@@ -126,7 +125,6 @@ def _fillers(one: HourText, other: HourText, parse: Parse) -> set[bytes]:
     before, after = (Counter(zip(hour.line_shapes, map(minute_of, hour.rows), strict=True)) for hour in (one, other))
     uneven_minutes = Counter(shape for shape, _ in (before - after) + (after - before))
     totals = Counter(one.line_shapes), Counter(other.line_shapes)
-    examples = dict(zip(other.line_shapes, other.rows, strict=True))
     fillers = set()
     for shape, minutes in uneven_minutes.items():
         if totals[0][shape] == totals[1][shape]:
@@ -134,6 +132,6 @@ def _fillers(one: HourText, other: HourText, parse: Parse) -> set[bytes]:
         is_usual = minutes >= _UNEVEN_MINUTES and totals[0][shape] and totals[1][shape]
         if not is_usual:
             return set()
-        if is_always_silent(other.prefix, other.line(examples[shape]), parse):
+        if is_always_silent(other.prefix, other.line(other.examples[shape]), parse):
             fillers.add(shape)
     return fillers

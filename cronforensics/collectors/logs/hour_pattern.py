@@ -10,7 +10,7 @@ from itertools import count
 from operator import itemgetter
 from typing import NamedTuple
 
-from cronforensics.collectors.logs.entry import ROUTINE, Entry
+from cronforensics.collectors.logs.entry import ROUTINE, Entry, LogEvent
 from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.model.instants import HOUR, MINUTE
 
@@ -189,6 +189,12 @@ def is_routine(entry: Entry | None) -> bool:
     event = entry.event
     says_nothing_new = event is None or event.kind in ROUTINE
     return says_nothing_new and entry.doubt is None and entry.repeats == 1
+
+
+def events_by_shape(hour: HourText, parse: Parse) -> dict[bytes, LogEvent]:
+    """What a line of each shape says, for those that say anything."""
+    entries = {shape: parse(hour.line(row)) for shape, row in hour.examples.items()}
+    return {shape: entry.event for shape, entry in entries.items() if entry and entry.event}
 
 
 def is_always_silent(prefix: str, text: str, parse: Parse) -> bool:

@@ -23,7 +23,7 @@ class Hour:
     def __init__(self, prefix: str, lines: Columns) -> None:
         self.prefix, self.lines = prefix, lines
         self.is_whole = len(lines.texts) < _LINES_IN_AN_HOUR
-        self.hit_lines = lines if all(lines.hits) else lines.only(lines.hits)
+        self.hit_lines = lines.only_hits()
         is_comparable = self.is_whole and prefix and self.hit_lines.texts
         self.hits = HourText.of_lines(prefix, self.hit_lines.texts) if is_comparable else None
 

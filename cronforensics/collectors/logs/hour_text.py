@@ -58,11 +58,16 @@ class HourText:
 
     @cached_property
     def shape(self) -> bytes:
-        return without_digits(self.body)
+        return self.body.translate(None, _DIGITS)
 
     @cached_property
     def line_shapes(self) -> list[bytes]:
         return self.shape.split(b"\n")
+
+    @cached_property
+    def examples(self) -> dict[bytes, bytes]:
+        """The last row of each shape."""
+        return dict(zip(self.line_shapes, self.rows, strict=True))
 
     def numbers(self) -> list[bytes]:
         return self.body.translate(_ONLY_DIGITS).split()
@@ -86,7 +91,3 @@ class HourText:
 
 def as_bytes(text: str) -> bytes:
     return text.encode(errors="replace")
-
-
-def without_digits(text: bytes) -> bytes:
-    return text.translate(None, _DIGITS)

@@ -57,7 +57,7 @@ class NearbyErrors:
 
     def _sifted(self, batches: Iterator[Columns]) -> Iterator[Columns]:
         for batch in batches:
-            hits = batch if all(batch.hits) else batch.only(batch.hits)
+            hits = batch.only_hits()
             if hits.texts and not self._has_nameless_errors(hits.texts):  # the commonest case by far
                 of_jobs = filter(self._names_the_job, map(hits.line, reversed(range(len(hits.texts)))))
                 self._recent.extend(reversed(list(islice(of_jobs, _RECENT_LINES))))

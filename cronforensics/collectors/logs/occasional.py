@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cronforensics.collectors.logs.entry import EventKind
-from cronforensics.collectors.logs.hour_pattern import Parse, is_always_silent
+from cronforensics.collectors.logs.hour_pattern import Parse, events_by_shape, is_always_silent
 from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.collectors.logs.records import names_an_exception
 from cronforensics.collectors.messages.meanings import numbers_may_matter
 from cronforensics.collectors.messages.outcomes import sounds_wrong
+from cronforensics.collectors.messages.verbs import GOOD_ENDS
 
 _EXAMPLES = 3  # of each shape, whose hours are parsed
 _MOST_SHAPES = 10_000
-_GOOD_ENDS = (EventKind.SUCCEEDED, EventKind.FINISHED)
 
 
 class Occasional:
@@ -53,9 +53,7 @@ def _is_harmless(prefix: str, text: str, parse: Parse) -> bool:
 
 def learn_occasional(repeated: HourText, parse: Parse) -> Occasional | None:
     """None unless words show where each run starts and ends. Any line might be what shows a run otherwise."""
-    examples = dict(zip(repeated.line_shapes, repeated.rows, strict=True))
-    entries = {shape: parse(repeated.line(row)) for shape, row in examples.items()}
-    kinds = {shape: entry.event.kind for shape, entry in entries.items() if entry and entry.event}
+    kinds = {shape: event.kind for shape, event in events_by_shape(repeated, parse).items()}
     starts = {shape for shape, kind in kinds.items() if kind is EventKind.START}
-    ends = {shape for shape, kind in kinds.items() if kind in _GOOD_ENDS}
+    ends = {shape for shape, kind in kinds.items() if kind in GOOD_ENDS}
     return Occasional(starts, ends) if starts and ends else None

@@ -177,7 +177,7 @@ class LogReader:
 
         apart = copy(self)  # so that made-up lines teach this reader nothing about the log's stamps
         apart._application = None
-        rewriting = rewriting_for(opening.only(opening.hits).texts[:_LINES_FOR_A_LAYOUT])
+        rewriting = rewriting_for(opening.only_hits().texts[:_LINES_FOR_A_LAYOUT])
         is_own = self.search.owns(self.file)
         self._folding = Folding(
             batches,

@@ -53,8 +53,7 @@ class SteadyHour(FoldedHour):
         return sorted(at for turn in turns for at in self.times[(turn - self.first_turn) % lines :: lines])
 
     def _hits(self) -> Columns:
-        lines = self.all_lines()
-        return lines if all(lines.hits) else lines.only(lines.hits)
+        return self.all_lines().only_hits()
 
     @property
     def lines_left_out(self) -> int:

@@ -33,7 +33,8 @@ _VERBS = {
     EventKind.RESUMED: "resumed resuming unpaused",
 }
 KIND_OF_VERB = {verb: kind for kind, verbs in _VERBS.items() for verb in verbs.split()}
-ENDS = (EventKind.SUCCEEDED, EventKind.FINISHED, EventKind.FAILED)
+GOOD_ENDS = (EventKind.SUCCEEDED, EventKind.FINISHED)
+ENDS = (*GOOD_ENDS, EventKind.FAILED)
 
 _NOUNS = {"job", "task", "run", "command", "cronjob", "cron", "script", "execution", "message", "batch", "actor"}
 _NOUNS |= {"invocation"}

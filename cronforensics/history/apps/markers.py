@@ -12,7 +12,7 @@ from itertools import pairwise
 from cronforensics.collectors.logs.entry import Entry, EventKind
 from cronforensics.collectors.messages.outcomes import SHOWN_TO_FAIL
 from cronforensics.collectors.messages.plain import attempt_in
-from cronforensics.collectors.messages.verbs import ENDS
+from cronforensics.collectors.messages.verbs import ENDS, GOOD_ENDS
 from cronforensics.history.apps.beats import (
     Beats,
     bursts,
@@ -20,7 +20,6 @@ from cronforensics.history.apps.beats import (
 from cronforensics.history.apps.own_rhythm import own_rhythm
 from cronforensics.history.apps.patterns import (
     AS_USUAL,
-    GOOD_ENDS,
     LAST_RESORTS,
     SAMPLE,
     WORDLESS,

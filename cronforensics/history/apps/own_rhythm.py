@@ -6,8 +6,9 @@ from itertools import pairwise
 from statistics import median_low
 
 from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.messages.verbs import GOOD_ENDS
 from cronforensics.history.apps.beats import Beats, are_on_the_minute, bursts, filled_in, keep_time
-from cronforensics.history.apps.patterns import AS_USUAL, GOOD_ENDS, LAST_RESORTS, SAMPLE, WORDLESS, Key, exact_key
+from cronforensics.history.apps.patterns import AS_USUAL, LAST_RESORTS, SAMPLE, WORDLESS, Key, exact_key
 from cronforensics.model.instants import FOREVER, Instant, Span
 from cronforensics.model.neighbours import with_previous
 

@@ -31,7 +31,6 @@ AS_USUAL = 5  # seconds by which a run's first line may be later than the others
 WORDLESS = (None, EventKind.MAYBE_START)
 # `Next run at …` is better than nothing, as is a job that logs everything as an error.
 LAST_RESORTS = (EventKind.MENTIONED, EventKind.TROUBLE)
-GOOD_ENDS = (EventKind.SUCCEEDED, EventKind.FINISHED)
 
 _SLOWER_RUN, _PAUSE = 3, 10  # times the usual length, and seconds on top of that
 FEW_COPIES = 3  # more lines than this for one run, all different, are its items
