@@ -1,5 +1,6 @@
 """Daylight saving repeated or removed the local time."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 from cronforensics.fixes.clock_changes import dst_fix
@@ -84,12 +85,23 @@ def in_an_unnamed_zone(case: Case) -> Iterator[Hypothesis]:
         return
     if len({run.starter for run in case.runs}) > 1 or case.length > 2 * MINUTE:
         return
+    if _outlasts_any_change(case):
+        return
     passes, fate = (2, "came twice") if case.symptom is Symptom.DUPLICATE else (0, "did not exist")
     if zones := zones_changing_at(case.at, passes):
         what = f"{clock_text(case.at // MINUTE * MINUTE)} {fate}"
         why = f"No zone is known, but {what} on that date in {joined([zone.name for zone in zones[:2]])}, among others."
         fix = Fix("Give the job's zone with --tz to settle it.")
         yield Hypothesis((), Words(f"daylight saving, so {what}", why, (fix,)), ())
+
+
+def _outlasts_any_change(case: Case) -> bool:
+    """Whether the job fares the same further off than daylight saving reaches."""
+    records = case.tally.records
+    before = bisect_right(records, case.at - NEAR_A_CHANGE, key=lambda record: record.slot.at)
+    after = bisect_left(records, case.at + NEAR_A_CHANGE, key=lambda record: record.slots[-1].at)
+    states = {record.state for record in (*records[max(before - 1, 0) : before], *records[after : after + 1])}
+    return case.record is not None and case.record.state in states
 
 
 def _looks_like_it(case: Case, record: SlotRecord, change: Transition) -> bool:

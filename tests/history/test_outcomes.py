@@ -316,3 +316,18 @@ def test_a_date_below_an_applications_log_shows_that_it_has_fallen_silent(now, m
 @pytest.mark.parametrize("day", ["2026/4/7 ", "2026年04月07日 ", "2026年4月7日"])
 def test_dates_as_china_and_japan_write_them(day):
     assert runs(ask("payroll", {"paste.txt": f"{day}04:00:00 payroll started\n"})) == ["2026-04-07T04:00:00Z"]
+
+
+@pytest.mark.parametrize("good_runs", [0, 2, 3])
+def test_runs_that_mostly_fail_are_not_ended_by_the_last_line_of_their_work(good_runs):
+    work = ["payroll started", "payroll read 5 slips"]
+    text = log_of(*[[*work, "payroll finished"]] * good_runs, *[[*work, "payroll failed with exit code 3"]] * 3)
+    assert failed_at(text) == [f"{4 + good_runs + hour:02}:00" for hour in range(3)]
+
+
+def test_two_runs_that_end_in_the_same_second_have_both_ended():
+    lines = {":00:00": ["started"], ":00:02": ["started"], ":00:09": ["finished"] * 2}
+    text = "".join(f"2026-04-07 0{hour}{at} payroll {word}\n" for hour in "456" for at in lines for word in lines[at])
+    assert [outcome for _, outcome in runs(ask("payroll", {"paste.txt": text}, **HOURLY), "outcome")] == [
+        "finished"
+    ] * 6

@@ -66,7 +66,9 @@ def _take_delivery(copies: list[Logged], ended: Instant, length: float | None) -
 
 def _ended_run(stream: Stream, delivery: Entry | None, end: Logged) -> Run:
     entry, event = end
-    at = delivery.at if delivery and not event.value else entry.at - (event.value or 0)
+    at = entry.at - (event.value or 0)
+    if delivery and (not event.value or at < delivery.at):  # stamps are rounded, and lengths are not
+        at = delivery.at
     cited = (*([delivery.cite()] if delivery else []), entry.cite("it ends"))
     run = Run(at, stream.host.name, cited, entry.at, OUTCOMES[event.kind], id=event.id)
     if run.outcome is Outcome.FAILED:

@@ -12,7 +12,7 @@ from cronforensics.history.apps.beats import is_on_the_minute
 from cronforensics.history.apps.columns import ids_in
 from cronforensics.history.apps.echoes import is_same_record, merge_echoes
 from cronforensics.history.apps.markers import Markers
-from cronforensics.history.apps.streams import Stream
+from cronforensics.history.apps.streams import Stream, is_known
 from cronforensics.history.apps.timing import MOST_AT_ONCE
 from cronforensics.history.hosts.manual_starts import by_hand
 from cronforensics.identity.names import agree
@@ -223,6 +223,8 @@ class _Reader:
         before, ended = self._last_end
         if before.pid != entry.pid or before.event != entry.event or not is_same_record(before, entry):
             return False
+        if self._overlaps_another(ended):
+            return False
         if self._first_lines[ended] is before:  # only ends are logged, so it may be another run's
             twin = self._run_from_its_end(entry, event)
             self._note_twins(ended, twin)
@@ -230,6 +232,12 @@ class _Reader:
         else:
             self._ended_twice.add(ended)
         return True
+
+    def _overlaps_another(self, run: Run) -> bool:
+        """Whether a run of the same cycle is still going, whose start was clearly not this one's written twice."""
+        beats = self.markers.beats
+        has_a_twin = bool(self._twins) and run in self._twins[-1]
+        return bool(self._open) and not has_a_twin and beats.cycle_of(self._open[-1].at) == beats.cycle_of(run.at)
 
     def _take_open_run(self, entry: Entry, event: LogEvent, message_id: str) -> Run | None:
         def could_be_its(run: Run) -> bool:
@@ -279,7 +287,7 @@ class _Reader:
             return run
         is_the_latest = had_a_start and run is self.result.runs[-1]
         is_same_cycle = self.markers.beats.cycle_of(entry.at) == self.markers.beats.cycle_of(run.at)
-        are_both_guesses = event.is_guess and before.event is not None and before.event.is_guess
+        are_both_guesses = event.is_guess and not is_known(before)
         return run if is_the_latest and is_same_cycle and are_both_guesses else None
 
     def _is_a_run_by_itself(self, entry: Entry, event: LogEvent) -> bool:
