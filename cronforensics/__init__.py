@@ -1,3 +1,3 @@
 """Why a scheduled job ran twice, late or not at all."""
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"

@@ -26,6 +26,7 @@ CHEAP_TO_READ = 10_000  # lines
 _REACH = HOUR  # of anything that happens, on both sides
 _ENDINGS = (EventKind.EXITED, EventKind.SIGNALLED, EventKind.PRINTED)
 """A pid leads them back to a run of up to a day before. Other lines are about the latest run."""
+_OF_ONE_SLOT = (SecondScheduler.MESSAGES_TOGETHER, SecondScheduler.RUNS_TOGETHER, SecondScheduler.PROCESSES)
 
 
 def folds_of(hosts: Iterable[Host]) -> list[Fold]:
@@ -55,7 +56,7 @@ def unfold_around_events(host: Host) -> None:
         return
     spans = [span for log in host.logs if log.folds for span in disordered_spans(log)]
     for _, entry, event in host.events_by_log(*(kind for kind in EventKind if kind not in ROUTINE)):
-        if not is_a_chore(event):
+        if not entry.is_habitual and not is_a_chore(event):
             spans.append(Span(entry.at - (DAY if event.kind in _ENDINGS else _REACH), entry.at + _REACH))
     if host.history.zone:
         changes = host.history.zone.transitions(*hull(at for fold in folds for at in fold.span))
@@ -173,9 +174,9 @@ def _turning_points(history: JobHistory) -> Iterator[Instant]:
 
 
 def _may_be_everyday(condition: Condition) -> bool:
-    """Any run of a job may give rise to these. They count only beside a fault, where all is unfolded anyway."""
+    """Any run of a job may give rise to these. They count only for a fault at the same time."""
     has_ended = condition.kind is Busy.RUN_IN_PROGRESS and condition.length is not None
-    return has_ended or condition.kind is SecondScheduler.MESSAGES_TOGETHER
+    return has_ended or condition.kind in _OF_ONE_SLOT
 
 
 def _commands_naming(job: Job) -> Iterator[Instant]:

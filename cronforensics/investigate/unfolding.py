@@ -16,11 +16,13 @@ from cronforensics.investigate.verdict import Judgement
 from cronforensics.model.history import JobHistory
 from cronforensics.model.instants import ALWAYS, HOUR, Span
 from cronforensics.model.report import LISTED_RUNS, JobReport
+from cronforensics.model.schedule import Slot
 from cronforensics.model.spans import hull
 from cronforensics.model.streaks import Streak
 
 _PATIENT_ROUNDS = 5  # after these, a log that still raises doubts is unfolded whole
-_SHOWN_AROUND = 1 / 5  # of a finding's length, on either side of it in a picture
+_PICTURED_SLOTS = 5  # the most that a finding's timeline is about
+_SHOWN_AROUND = 1 / 5  # of their length, on either side of them
 
 
 class Rounds:
@@ -112,24 +114,32 @@ def _with_stale_logs(hosts: Sequence[Host]) -> set[str]:
 
 
 def _shown_spans(job: JobReport, *, lists_runs: bool) -> Iterator[Span]:
-    """The times whose single runs a report may show: around each finding, and the first and last of all."""
+    """The times whose single runs a report may show: the first and last of each finding, and of all."""
     for finding in job.findings:
-        slots = (*finding.slots[:1], *finding.slots[-1:])
-        if times := [*(slot.at for slot in slots), *(run.at for run in finding.runs)]:
+        is_all_pictured = len(finding.slots) < _PICTURED_SLOTS
+        times = [slot.at for slot in finding.slots[:_PICTURED_SLOTS]]
+        times += [run.at for run in (finding.runs if is_all_pictured else finding.runs[:_PICTURED_SLOTS])]
+        if times:
             start, end = hull(times)
             margin = HOUR + _SHOWN_AROUND * (end - start)
             yield Span(start - margin, end + margin)
+        if finding.runs_left_out:
+            yield from map(_span_of, (finding.slots[: LISTED_RUNS // 2], finding.slots[-LISTED_RUNS // 2 :]))
     if lists_runs:
-        yield from _until_listed(job.slots.streaks)
-        yield from _until_listed([Streak(s.state, s.slots[::-1], s.runs) for s in reversed(job.slots.streaks)])
+        yield from _until_listed(job.slots.streaks, lambda slots, count: slots[:count])
+        yield from _until_listed(job.slots.streaks[::-1], lambda slots, count: slots[-count:])
 
 
-def _until_listed(streaks: Sequence[Streak]) -> Iterator[Span]:
+def _until_listed(streaks: Sequence[Streak], take: Callable[[Sequence[Slot], int], Sequence[Slot]]) -> Iterator[Span]:
     """The slots without run records among those that hold the first runs."""
     wanted = LISTED_RUNS // 2
     for streak in streaks:
         if streak.is_steady:
-            yield hull([streak.slots[0].at, streak.slots[:wanted][-1].at])
-        wanted -= len(streak) if streak.is_steady else sum(map(len, streak.runs))
+            yield _span_of(take(streak.slots, wanted))
+        wanted -= streak.run_count
         if wanted <= 0:
             return
+
+
+def _span_of(slots: Sequence[Slot]) -> Span:
+    return Span(slots[0].at, slots[-1].at)

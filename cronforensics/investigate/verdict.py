@@ -91,13 +91,14 @@ def judge(history: JobHistory, question: Question, rules: ZoneRules) -> Judgemen
         reservation=reservation,
     )
     gaps = [*history.gaps, *islice(_unseen_slots(report, history), _MAX_GAPS)]
-    return Judgement(report, gaps, list(_open_questions(explanations)), doubtful_spans(tally))
+    verdicts = {found.case.anomaly: found.verdict for found in explanations}
+    return Judgement(report, gaps, list(_open_questions(explanations)), doubtful_spans(tally, verdicts))
 
 
 def _streaks(records: list[SlotRecord]) -> Iterator[Streak]:
     for (state, has_runs, is_range), row in groupby(records, lambda one: (one.state, bool(one.runs), bool(one.range))):
         if is_range:
-            yield from (Streak(state, record.range) for record in row)
+            yield from (Streak(state, record.range, runs_each=record.runs_each) for record in row)
             continue
         alike = list(row)
         runs = [tuple(record.runs) for record in alike] if has_runs else []

@@ -15,7 +15,7 @@ from cronforensics.model.zones import Zone
 Verdict = Literal["faulty", "healthy", "partly-seen", "unseen"]
 Severity = Literal["error", "warning", "note"]
 
-LISTED_RUNS = 500  # the first and last of a diagnosis, half each
+LISTED_RUNS = 500  # the first and last of a diagnosis or a finding, half each
 
 
 class Remark(NamedTuple):
@@ -80,6 +80,11 @@ class Finding:
     proof: tuple[Citation, ...] = ()  # the most telling of the evidence, the best first
     aftermath: str = ""  # whether the work got done in the end
     turning_points: tuple[Moment, ...] = ()  # the edits and outages that it goes back to
+    runs_left_out: int = 0  # of `runs`, which always has the first and last; they are those of steady streaks
+
+    @property
+    def run_count(self) -> int:
+        return len(self.runs) + self.runs_left_out
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +109,7 @@ class JobReport:
     @property
     def run_count(self) -> int:
         """`runs` leaves out those of steady streaks."""
-        return len(self.runs) + sum(len(streak) for streak in self.slots.streaks if streak.is_steady)
+        return len(self.runs) + sum(streak.run_count for streak in self.slots.streaks if streak.is_steady)
 
 
 @dataclass(frozen=True, slots=True)

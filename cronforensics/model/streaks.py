@@ -23,13 +23,19 @@ class SlotResult(NamedTuple):
 class Streak(Lazy[SlotResult]):
     """Slots in a row with one state. `runs` has the runs of each slot, or is empty if none are kept."""
 
-    def __init__(self, state: SlotState, slots: Sequence[Slot], runs: Sequence[tuple[Run, ...]] = ()) -> None:
-        self.state, self.slots, self.runs = state, slots, runs
+    def __init__(
+        self, state: SlotState, slots: Sequence[Slot], runs: Sequence[tuple[Run, ...]] = (), *, runs_each: int = 0
+    ) -> None:
+        self.state, self.slots, self.runs, self.runs_each = state, slots, runs, runs_each
 
     @property
     def is_steady(self) -> bool:
-        """Whether each slot had one healthy run, of which no record was made."""
-        return self.state == "ok" and not self.runs
+        """Whether each slot had `runs_each` runs, of which no record was made."""
+        return self.runs_each > 0
+
+    @property
+    def run_count(self) -> int:
+        return len(self) * self.runs_each + sum(map(len, self.runs))
 
     def __len__(self) -> int:
         return len(self.slots)

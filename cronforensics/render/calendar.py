@@ -117,7 +117,7 @@ def _states(group: _Group, echoed: set[Instant]) -> Iterator[tuple[State, int]]:
     if streak.state == "ok":
         return
     if not streak.runs:
-        yield streak.state, 0
+        yield "echoed" if streak.slots[group.indices[0]].at in echoed else streak.state, streak.runs_each
     else:
         for slot, state, runs in map(streak.item, group.indices):
             yield "echoed" if slot.at in echoed else state, len(runs)

@@ -1,15 +1,16 @@
 """What a job's findings mean for the work: slots that ran twice, slots to backfill, runs at another time."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice, repeat
 
 from cronforensics.model.causes import Cause
 from cronforensics.model.facts import Fix, Symptom
 from cronforensics.model.history import Run
 from cronforensics.model.instants import MINUTE, day_text, duration_text
-from cronforensics.model.report import JobReport
+from cronforensics.model.report import Finding, JobReport
 from cronforensics.model.schedule import Slot
 from cronforensics.model.sequences import Chain
-from cronforensics.model.streaks import SlotResult
+from cronforensics.model.streaks import SlotResult, Streak
 from cronforensics.model.words import counted
 from cronforensics.model.zones import Zone
 from cronforensics.render import wording
@@ -30,12 +31,18 @@ def impact(job: JobReport) -> Iterator[Block]:
 
 
 def _repeated_work(job: JobReport) -> Iterator[Block]:
-    if not (repeats := _repeats(job)):
+    streaks, slotless = _repeats(job)
+    if not streaks and not slotless:
         return
-    extra = sum(len(runs) - 1 for _, runs in repeats)
+    firings = sum(map(len, streaks)) + len(slotless)
+    extra = sum(streak.run_count for streak in streaks) + sum(map(len, slotless)) - firings
     yield Paragraph(f"The job had {counted(extra, 'extra run')}.", "Ran more than once.")
-    rows = [(_slot_text(slot, job), f"{len(runs):,}", _endings(runs, job.zone)) for slot, runs in repeats[:_MOST_ROWS]]
-    yield from _table(("Slot", "Runs", "When, where, and how each ended"), rows, len(repeats))
+    repeats = chain(((slot, runs) for slot, _, runs in chain(*streaks)), zip(repeat(None), slotless))
+    rows = [
+        (_slot_text(slot, job), f"{len(runs):,}", _endings(runs, job.zone))
+        for slot, runs in islice(repeats, _MOST_ROWS)
+    ]
+    yield from _table(("Slot", "Runs", "When, where, and how each ended"), rows, firings)
 
 
 def _missing_work(job: JobReport) -> Iterator[Block]:
@@ -54,11 +61,13 @@ def _missing_work(job: JobReport) -> Iterator[Block]:
 
 
 def _failed_work(job: JobReport) -> Iterator[Block]:
-    if not (failed := _failed_runs(job)):
+    if not (findings := _failures(job)):
         return
-    yield Paragraph(f"{counted(len(failed), 'run')} failed, and no retry did the work.", "To run again.")
-    rows = [(job.zone.text(run.at), run.host, wording.outcome_text(run)) for run in failed[:_MOST_ROWS]]
-    yield from _table(("Launched", "Host", "End"), rows, len(failed))
+    count = sum(finding.run_count for finding in findings)
+    yield Paragraph(f"{counted(count, 'run')} failed, and no retry did the work.", "To run again.")
+    first = islice((run for finding in findings for run in finding.runs), _MOST_ROWS)
+    rows = [(job.zone.text(run.at), run.host, wording.outcome_text(run)) for run in first]
+    yield from _table(("Launched", "Host", "End"), rows, count)
 
 
 def _shifted_work(job: JobReport) -> Iterator[Block]:
@@ -70,36 +79,41 @@ def _shifted_work(job: JobReport) -> Iterator[Block]:
 
 
 def follow_ups(job: JobReport) -> Iterator[Fix]:
-    if _repeats(job):
+    if any(_repeats(job)):
         yield Fix("Check what the extra runs wrote or sent, and undo whatever was done twice.")
     if missing := list(job.slots.rows("missing")):
         slots = wording.slots_text(missing[0], job.zone) if len(missing) == 1 else "the slots listed under Impact"
         yield Fix(f"Backfill {slots}. First see how much of the work a later run has covered.")
-    if _failed_runs(job):
+    if _failures(job):
         yield Fix("Check what the failed runs left half done, and run them again unless later runs covered the work.")
     if job.slots.in_state("shifted"):
         yield Fix("Check that the runs at another time worked on the period that they were due for.")
 
 
-def _failed_runs(job: JobReport) -> list[Run]:
-    return [run for finding in job.findings if finding.symptom is Symptom.FAILED for run in finding.runs]
+def _failures(job: JobReport) -> list[Finding]:
+    return [finding for finding in job.findings if finding.symptom is Symptom.FAILED and finding.runs]
 
 
-def _repeats(job: JobReport) -> list[tuple[Slot | None, Sequence[Run]]]:
+def _repeats(job: JobReport) -> tuple[list[Streak], list[Sequence[Run]]]:
+    """The slots that had several runs, and the runs of each repeat that has no slot."""
     echoed = wording.echoed_slots(job)
-    repeats: list[tuple[Slot | None, Sequence[Run]]] = [
-        (result.slot, result.runs) for result in job.slots.in_state("duplicate") if result.slot.at not in echoed
-    ]
-    for finding in job.findings:
-        if finding.symptom is Symptom.DUPLICATE and not finding.slots and finding.cause is not Cause.DOUBLE_LOGGING:
-            repeats.append((None, finding.runs))
-    return repeats
+    streaks = []
+    for streak in job.slots.streaks:
+        if streak.state != "duplicate":
+            continue
+        if not streak.is_steady:
+            results = [result for result in streak if result.slot.at not in echoed]
+            streak = Streak(streak.state, [result.slot for result in results], [result.runs for result in results])
+        if streak and streak.slots[0].at not in echoed:
+            streaks.append(streak)
+    slotless = (finding for finding in job.findings if finding.symptom is Symptom.DUPLICATE and not finding.slots)
+    return streaks, [finding.runs for finding in slotless if finding.cause is not Cause.DOUBLE_LOGGING]
 
 
 def _table(heading: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> Iterator[Block]:
     yield Table(heading, rows)
     if total > len(rows):
-        yield Paragraph(f"{total - len(rows):,} more rows are in `--format json`.", tone="aside")
+        yield Paragraph(f"{total - len(rows):,} more rows are in `--format json --show-runs`.", tone="aside")
 
 
 def _slot_text(slot: Slot | None, job: JobReport) -> str:

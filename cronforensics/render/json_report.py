@@ -129,8 +129,8 @@ def _finding(finding: Finding, limit: int | None) -> Json:
         "mechanism": mask(finding.mechanism),
         "slot_count": len(finding.slots),
         "slots": [iso(slot.at) for slot in ends(finding.slots, limit)],
-        "run_count": len(finding.runs),
-        "runs": [_run(run) for run in ends(finding.runs, limit)],
+        "run_count": finding.run_count,
+        "runs": [_run(run) for run in ends(finding.runs, limit and min(limit, LISTED_RUNS))],
         "evidence": [
             {"source": mask(item.source), "line": item.line, "quote": _quote(item), "note": mask(item.note)}
             for item in ends(finding.evidence, limit)

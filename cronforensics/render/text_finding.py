@@ -173,5 +173,5 @@ def _run_lines(finding: Finding, zone: Zone, most: int) -> list[str]:
     filled_columns = [column for column in zip(*rows, strict=True) if any(column)]
     lines = aligned(list(zip(*filled_columns, strict=True)), WIDTH - MARGIN)
     if len(shown) < len(runs):
-        lines.insert(most - most // 2, f"… {len(runs) - len(shown):,} more")
+        lines.insert(most - most // 2, f"… {finding.run_count - len(shown):,} more")
     return lines

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from cronforensics.model.facts import Outcome, Symptom
 from cronforensics.model.history import Run
+from cronforensics.model.report import LISTED_RUNS
 from cronforensics.model.words import counted
 from cronforensics.rules.case import Case
 
-_MOST_LOOKED_AT = 500  # of the later runs
+_MOST_LOOKED_AT = LISTED_RUNS // 2  # of the later runs
 
 
 def aftermath_of(cases: Sequence[Case]) -> str:

@@ -13,7 +13,7 @@ from cronforensics.model.spans import covers, hull
 from cronforensics.model.zones import UTC_ZONE, Zone
 from cronforensics.slots.plans import Plan
 from cronforensics.slots.prediction import Fact, Prediction, Replays
-from cronforensics.slots.records import RESUMING
+from cronforensics.slots.records import RESUMING, SlotRecord
 from cronforensics.slots.tally import Anomaly, Tally
 
 
@@ -45,6 +45,11 @@ class Case:
         if self.runs:
             return self.runs[0].at
         return min(map(_first_seen, self.anomaly.obstacles), default=-FOREVER)
+
+    @property
+    def records(self) -> list[SlotRecord]:
+        """Its own, and any in which it is repeated."""
+        return [record for record in (self.record, self.anomaly.repeated_in) if record]
 
     @property
     def span(self) -> Span:

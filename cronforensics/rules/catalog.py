@@ -1,6 +1,6 @@
 """The rules, and the choice among what they propose."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from cronforensics.model.causes import Cause, Confidence
@@ -77,6 +77,13 @@ class Explanation(NamedTuple):
     @property
     def cause(self) -> Cause:
         return self.best.rule.cause
+
+    @property
+    def verdict(self) -> Hashable:
+        """Equal for two anomalies that a finding would tell of as one."""
+        contributing = frozenset(other.rule.cause for other in self.contributing)
+        headline = self.best.hypothesis.words.headline
+        return self.case.symptom, self.cause, headline, self.best.support, self.confidence, contributing
 
     @property
     def is_witnessed(self) -> bool:

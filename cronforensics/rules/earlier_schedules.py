@@ -78,7 +78,7 @@ def _before_edits(tally: Tally, explanations: Sequence[Explanation]) -> Iterator
 
 
 def _is_too_strange(strange: Sequence[Explanation], judged: Sequence[SlotRecord]) -> bool:
-    strange_slots = sum(len(found.case.record.slots) if found.case.record else 1 for found in strange)
+    strange_slots = sum(sum(len(record.slots) for record in found.case.records) or 1 for found in strange)
     return strange_slots > max(1, _TOO_STRANGE * sum(len(record.slots) for record in judged))
 
 

@@ -6,6 +6,7 @@ from shlex import quote
 
 from cronforensics.model.causes import Cause, Confidence
 from cronforensics.model.facts import Citation, Symptom
+from cronforensics.model.history import Run
 from cronforensics.model.instants import FOREVER, MINUTE, Instant
 from cronforensics.model.report import Finding, Remark
 from cronforensics.model.schedule import Slot
@@ -22,9 +23,10 @@ from cronforensics.rules.rule import Rule, RuledOut, Unchecked
 from cronforensics.rules.summaries import summary_of
 from cronforensics.slots.plans import Origin
 from cronforensics.slots.prediction import needs_the_model
+from cronforensics.slots.records import SlotRecord
 
 MAX_EVIDENCE = 12
-_MOST_READ = 200  # of a finding's slots, in looking for different reasons
+_MOST_READ = 200  # of a finding's slots, in looking for different reasons; no more than are kept unfolded
 _ONE_START = 2 * MINUTE
 _MOST_REASONS = 3
 _MOST_RUNS_QUOTED = 3  # and the last
@@ -50,7 +52,7 @@ def _in_a_row(explanations: Sequence[Explanation]) -> Iterator[list[Explanation]
     def are_neighbours(one: Case, other: Case) -> bool:
         if one.record is None or other.record is None:
             return one.symptom is Symptom.FAILED and one.record is other.record
-        return place[other.record] - place[one.record] <= 1
+        return place[other.record] - place[one.records[-1]] <= 1
 
     rows: dict[tuple[Symptom, Cause], list[Explanation]] = defaultdict(list)
     for found in explanations:
@@ -88,6 +90,7 @@ def _finding(name: str, row: list[Explanation], after: Instant) -> Finding:
         mechanism=" ".join([words.why, *_caveats(lead, row[-1])]),
         slots=_slots([found.case for found in row]),
         runs=tuple(dict.fromkeys(run for found in row for run in found.case.runs)),
+        runs_left_out=_runs_left_out([found.case for found in row]),
         evidence=evidence,
         contributing=tuple(contributing.values()),
         ruled_out=tuple(ruled_out),
@@ -124,9 +127,18 @@ def _is_rival(cause: Cause, lead: Explanation) -> bool:
 
 def _slots(cases: Sequence[Case]) -> Sequence[Slot]:
     if cases[0].record:
-        records = dict.fromkeys(case.record for case in cases)
-        return Chain(record.slots for record in records if record)
+        records = dict.fromkeys(record for case in cases for record in case.records)
+        return Chain(record.slots for record in records)
     return tuple(dict.fromkeys(slot for case in cases for slot in _reported_slots(case)))
+
+
+def _runs_left_out(cases: Sequence[Case]) -> int:
+    """Those of the steady ranges in which its faults are repeated."""
+    alike: dict[SlotRecord, set[Run]] = defaultdict(set)
+    for case in cases:
+        if case.anomaly.repeated_in:
+            alike[case.anomaly.repeated_in].update(case.runs)
+    return sum(len(steady.slots) * len(runs) for steady, runs in alike.items())
 
 
 def _reported_slots(case: Case) -> tuple[Slot, ...]:

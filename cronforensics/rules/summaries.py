@@ -47,7 +47,7 @@ def _label(case: Case) -> Wall:
 
 
 def _when(cases: Sequence[Case]) -> str:
-    records = {case.record for case in cases if case.record}
+    records = {record for case in cases for record in case.records}
     count = sum(len(record.slots) for record in records) or len(cases)
     first, last = _label(cases[0]), _label(cases[-1])
     if count > 1 and cases[0].record is None:

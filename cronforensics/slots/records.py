@@ -24,7 +24,8 @@ class SlotRecord:
     period: Span | None = None  # for anacron, in all of which a run is on time
     state: SlotState = "unseen"
     edit: ScheduleEdit | None = None  # it lies in or next to time that ran under another schedule
-    is_steady: bool = False  # each slot of its range had a run that is not in the history; slots/steady.py checks it
+    is_steady: bool = False  # each slot of its range fared as the one before it, in runs that are not in the history
+    runs_each: int = 0  # how many of those a slot had
     range: Sequence[Slot] = ()  # `slot` is the first of them
 
     @property

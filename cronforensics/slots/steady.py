@@ -1,7 +1,8 @@
-"""Checks that the slots of a steady span may count as healthy: they are just like those on both sides, which are."""
+"""Checks that the slots of a steady span may count as those on both sides do: all healthy, or all with one fault."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from operator import sub
 
 from cronforensics.model.history import SteadyRuns
@@ -9,42 +10,79 @@ from cronforensics.model.instants import HOUR, MINUTE, Instant, Span
 from cronforensics.slots.off_calendar import out_of_step
 from cronforensics.slots.plans import JITTER, ON_TIME, Plan
 from cronforensics.slots.records import SlotRecord
-from cronforensics.slots.tally import Tally
+from cronforensics.slots.tally import LASTING_FAULTS, Anomaly, Tally
 
 _AROUND_A_FAULT = HOUR
 
 
-def doubtful_spans(tally: Tally) -> Iterator[Span]:
-    """The times whose runs must be judged one by one before the tally holds."""
-    times = [record.slot.at for record in tally.records]
-
-    def due_in(start: float, end: float) -> Sequence[SlotRecord]:
-        return tally.records[bisect_left(times, start) : bisect_left(times, end)]
-
-    window = tally.window
-    plans = [plan for plan in tally.plans.intended if not plan.expression.at_boot]
-    has_one_meaning = len({(plan.expression.text, plan.zone.name) for plan in plans}) == 1
+def doubtful_spans(tally: Tally, verdicts: Mapping[Anomaly, Hashable]) -> Iterator[Span]:
+    """The times whose runs must be judged one by one before the tally holds. Like faults have equal `verdicts`."""
+    check = _Check(tally, verdicts)
     for span, runs in tally.history.steady.items():
-        start, end = span
-        if end <= window.start or window.end < start:
-            continue
-        if cuts := [edge for edge in window if start < edge < end]:
-            yield from (Span(edge - 2 * HOUR, edge + 2 * HOUR) for edge in cuts)
-            continue
-        before, inside, after = due_in(start - HOUR, start), due_in(start, end), due_in(end, end + HOUR)
-        are_healthy = _are_plainly_healthy(before), _are_plainly_healthy(after)
-        if not has_one_meaning or not any(are_healthy) or not _is_one_range(inside, span):
-            odd = None
-        elif all(are_healthy):
-            odd = _odd_times(before, inside[0], after, runs, span)
-        else:  # as where the log begins, so the hour next to it may yet be healthy
-            odd = [end if are_healthy[0] else start]
-        yield from [span] if odd is None else (Span(at - _AROUND_A_FAULT, at + _AROUND_A_FAULT) for at in odd)
+        yield from check.doubts_about(span, runs)
     for anomaly in tally.anomalies:
         slots = anomaly.record.slots if anomaly.record else ()
-        times_of_it = [slot.at for slot in (*slots[:1], *slots[-1:])] + [run.at for run in anomaly.runs]
-        if times_of_it:
-            yield Span(min(times_of_it) - _AROUND_A_FAULT, max(times_of_it) + _AROUND_A_FAULT)
+        times = [slot.at for slot in (*slots[:1], *slots[-1:])] + [run.at for run in anomaly.runs]
+        if times and anomaly.record not in check.models:
+            yield Span(min(times) - _AROUND_A_FAULT, max(times) + _AROUND_A_FAULT)
+
+
+class _Check:
+    def __init__(self, tally: Tally, verdicts: Mapping[Anomaly, Hashable]) -> None:
+        self._tally, self._verdicts = tally, verdicts
+        self._times = [record.slot.at for record in tally.records]
+        self._faults: dict[SlotRecord | None, list[Anomaly]] = defaultdict(list)
+        for anomaly in tally.anomalies:
+            self._faults[anomaly.record].append(anomaly)
+        plans = [plan for plan in tally.plans.intended if not plan.expression.at_boot]
+        self._has_one_meaning = len({(plan.expression.text, plan.zone.name) for plan in plans}) == 1
+        self.models: set[SlotRecord] = set()  # the slots beside a span that fares as they do
+
+    def doubts_about(self, span: Span, runs: SteadyRuns) -> list[Span]:
+        start, end = span
+        window = self._tally.window
+        if end <= window.start or window.end < start:
+            self.models.update(self._due_in(start - HOUR, end + HOUR))
+            return []
+        if cuts := [edge for edge in window if start < edge < end]:
+            return [Span(edge - 2 * HOUR, edge + 2 * HOUR) for edge in cuts]
+        odd = self._odd_times(span, runs)
+        return [span] if odd is None else [Span(at - _AROUND_A_FAULT, at + _AROUND_A_FAULT) for at in odd]
+
+    def _odd_times(self, span: Span, runs: SteadyRuns) -> Sequence[Instant] | None:
+        """Those at which it may fare otherwise. None if that holds for all."""
+        start, end = span
+        before, inside, after = self._due_in(start - HOUR, start), self._due_in(*span), self._due_in(end, end + HOUR)
+        if not self._has_one_meaning or not _is_one_range(inside, span):
+            return None
+        fate_before, fate_after = self._common_fate(before), self._common_fate(after)
+        if bool(fate_before) != bool(fate_after):  # as where the log begins, so the next hour may yet be like the rest
+            return [end if fate_before else start]
+        if not fate_before or fate_before != fate_after:
+            return None
+        self.models.update(before, after)
+        return _off_their_slots(before, inside[0], after, runs, span)
+
+    def _due_in(self, start: Instant, end: Instant) -> Sequence[SlotRecord]:
+        return self._tally.records[bisect_left(self._times, start) : bisect_left(self._times, end)]
+
+    def _common_fate(self, records: Sequence[SlotRecord]) -> Hashable:
+        fates = set(map(self._fate, records))
+        return fates.pop() if len(fates) == 1 else None
+
+    def _fate(self, record: SlotRecord) -> Hashable:
+        """Equal for slots that fared alike. None unless the lines of its own minute show how."""
+        if not record.runs or not all(0 <= run.at - record.slot.at < MINUTE for run in record.runs):
+            return None
+        if record.state == "ok":
+            first, *others = record.runs
+            return None if others or first.link or first.has_failed else "ok"
+        faults = self._faults[record]
+        told = {run for fault in faults for run in fault.runs}
+        if record.state not in LASTING_FAULTS or not told.issuperset(record.runs):
+            return None
+        failed = sum(run.has_failed for run in record.runs)
+        return len(record.runs), failed, *((len(fault.runs), self._verdicts.get(fault)) for fault in faults)
 
 
 def _is_one_range(inside: Sequence[SlotRecord], span: Span) -> bool:
@@ -53,31 +91,20 @@ def _is_one_range(inside: Sequence[SlotRecord], span: Span) -> bool:
     return not inside[0].plan.zone.transitions(*span)
 
 
-def _are_plainly_healthy(records: Sequence[SlotRecord]) -> bool:
-    return bool(records) and all(map(_is_plainly_healthy, records))
-
-
-def _is_plainly_healthy(record: SlotRecord) -> bool:
-    if record.state != "ok" or len(record.runs) != 1:
-        return False
-    [run] = record.runs
-    return run.link is None and not run.has_failed and 0 <= run.at - record.slot.at < MINUTE
-
-
-def _odd_times(
+def _off_their_slots(
     before: Sequence[SlotRecord], inside: SlotRecord, after: Sequence[SlotRecord], runs: SteadyRuns, span: Span
 ) -> Sequence[Instant] | None:
     """Those at which a run of the span may not be on time. None if that holds for all."""
     plan = inside.plan
     if not plan.expression.on_calendar:
-        return out_of_step(plan, before[-1].runs[0], runs, after[0].runs[0])
+        return out_of_step(plan, before[-1].runs[0], runs, after[0].runs[0]) if inside.runs_each == 1 else None
     per_hour = len(plan.expression.minute.values) * len(plan.expression.second.values)
     if not len(before) == len(after) == per_hour or len(inside.range) != per_hour * (span.end - span.start) / HOUR:
         return None
     has_the_whole_minute = plan.expression.second.values == (0,) and plan.grace >= ON_TIME
     if runs.keep_their_minutes and has_the_whole_minute:
         return []
-    starts = runs.starts
+    starts = runs.starts if inside.runs_each == 1 else None
     return list(_hours_off_their_slots([record.slot.at for record in before], starts, plan, span)) if starts else None
 
 

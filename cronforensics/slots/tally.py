@@ -15,6 +15,7 @@ from cronforensics.slots.plans import JITTER, ON_TIME, Plans
 from cronforensics.slots.records import SlotRecord
 from cronforensics.slots.slotless import join_quick_repeats, second_schedulers, standing_obstacles
 
+LASTING_FAULTS = ("duplicate", "failed")  # those that a steady range may have
 _LAUNCH = 5  # seconds that a scheduler takes to log a launch
 
 
@@ -27,6 +28,7 @@ class Anomaly:
     runs: list[Run]
     is_echo: bool = False  # its one run stands twice in a log
     obstacles: Sequence[Obstacle] = ()  # what keeps the job from running, where no slot shows it
+    repeated_in: SlotRecord | None = None  # the steady range after its slot, each slot of which has the same fault
 
 
 class Tally(Assignment):
@@ -48,7 +50,7 @@ class Tally(Assignment):
         self._absorbed_by_minute: dict[float, list[Run]] = defaultdict(list)
         for run in history.absorbed:
             self._absorbed_by_minute[run.at // MINUTE].append(run)
-        found = [anomaly for record in self.records for anomaly in self._judge(record)]
+        found = list(self._in_slots())
         found += self._among_runs_without_slot()
         self.anomalies = list(filter(self._is_asked_about, found))
         for obstacles in standing_obstacles(self, by_name=by_name):
@@ -80,11 +82,18 @@ class Tally(Assignment):
                     return run
         return None
 
+    def _in_slots(self) -> Iterator[Anomaly]:
+        latest: list[Anomaly] = []
+        for record in self.records:
+            if record.is_steady:
+                _fare_alike(record, latest)
+                latest = []
+            else:
+                latest = self._judge(record)
+                yield from latest
+
     def _judge(self, record: SlotRecord) -> list[Anomaly]:
         runs = record.runs
-        if record.is_steady:
-            record.state = "ok"
-            return []
         if len(runs) == 1 and not runs[0].echoes and not record.period and record.is_on_time(runs[0].at):
             failed = _last_attempt_failed(record, runs)
             record.state = "failed" if failed else "ok"
@@ -209,6 +218,17 @@ class Tally(Assignment):
         if anomaly.record and anomaly.record.slot.at >= self.window.start:
             return anomaly.record.slot.at <= self.window.end
         return bool(anomaly.runs) and self.window.holds(anomaly.runs[-1].at)
+
+
+def _fare_alike(steady: SlotRecord, faults: Sequence[Anomaly]) -> None:
+    """With the `faults` of the slot before it. Whether that holds is checked in slots/steady.py."""
+    model = faults[0].record if faults else None
+    if model is None or model.state not in LASTING_FAULTS:
+        steady.state, steady.runs_each = "ok", 1
+        return
+    steady.state, steady.runs_each = model.state, len(model.runs)
+    for fault in faults:
+        fault.repeated_in = steady
 
 
 def _repeated_firings(firings: list[Run]) -> list[list[Run]]:

@@ -4,12 +4,14 @@ import json
 
 from cronforensics.cli.options import question_of
 from cronforensics.collectors.logs import reading
+from cronforensics.history.apps import fair_sample, markers, own_rhythm
 from cronforensics.investigate import unfolding
 from cronforensics.investigate.story import investigate
-from cronforensics.render import json_report
+from cronforensics.render import impact, json_report
 from cronforensics.render.html import render_html
 from cronforensics.render.postmortem import postmortem
 from cronforensics.render.text import render_text
+from cronforensics.rules import aftermath, findings
 from cronforensics.sources.evidence import EvidenceFile
 from cronforensics.sources.journal import JOURNAL_SIGNATURE
 from cronforensics.sources.opening import open_evidence
@@ -20,6 +22,11 @@ def let_small_logs_fold(monkeypatch):
     monkeypatch.setattr(reading, "FEWEST_TO_FOLD", 30)
     monkeypatch.setattr(unfolding, "LISTED_RUNS", 20)
     monkeypatch.setattr(json_report, "LISTED_RUNS", 20)
+    monkeypatch.setattr(impact, "_MOST_ROWS", 10)
+    monkeypatch.setattr(aftermath, "_MOST_LOOKED_AT", 10)
+    monkeypatch.setattr(findings, "_MOST_READ", 10)
+    for module in (fair_sample, markers, own_rhythm):
+        monkeypatch.setattr(module, "SAMPLE", 150)
 
 
 class Journal(EvidenceFile):

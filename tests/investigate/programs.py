@@ -239,11 +239,14 @@ PROGRAMS = [Celery, Sidekiq, JsonLines, Numbered, Pino, Ruby, Unworded, APSchedu
 PROGRAMS += [Idler, Nest, DateAtTheEnd, WebServer, Zap]
 
 
-def write_log(folder, program, faults, *, longest, most_items, slots=None):
-    """Two days of runs, each of up to `longest` seconds and with up to `most_items` lines of work."""
+def write_log(folder, program, faults, *, longest, most_items, slots=None, lasting=None):
+    """Two days of runs, each of up to `longest` seconds and with up to `most_items` lines of work.
+
+    The `lasting` faults are given by their slots, and yield to the others.
+    """
     dice, every = program.dice, program.every
     slots = slots or range(START, START + 2 * DAY, every * 60)
-    fault_at = dict(zip(dice.sample(slots[1:-1], len(faults)), faults, strict=True))
+    fault_at = (lasting or {}) | dict(zip(dice.sample(slots[1:-1], len(faults)), faults, strict=True))
     lines, ids, stopped_until = [], [program.new_id()], 0
     for slot in slots:
         fault = fault_at.get(slot)

@@ -33,7 +33,7 @@ def _small_logs_fold_too(monkeypatch):
 class Story:
     """Three days of one job on one host. Each log is a list of (instant, program, message), in the order written."""
 
-    def __init__(self, dice, faults, every=None, zone=None):
+    def __init__(self, dice, faults, every=None, zone=None, lasting=None):
         self.dice, self.zone = dice, ZoneInfo(zone or dice.choice(ZONES))
         self.start = int(instant(f"{dice.choice(FIRST_DAYS)}T00:00Z"))
         self.end = self.start + 3 * DAY
@@ -44,7 +44,8 @@ class Story:
         self.always_prints = dice.random() < 0.2
         self.pid = 900
         slots = [at for at in range(self.start, self.end, 60) if self.local(at).minute % self.every == 0]
-        self.faults = dict(zip(dice.sample(slots[1:-1], len(faults)), faults, strict=True))
+        self.faults = lasting(slots) if lasting else {}
+        self.faults |= dict(zip(dice.sample(slots[1:-1], len(faults)), faults, strict=True))
         self.stopped_until = self.silent_until = 0
         for at in slots:
             self.slot(at, self.faults.get(at))
@@ -123,10 +124,10 @@ class Story:
                 monotonic = round(at - self.start + stepped + DAY, 6)
                 yield JournalEntry(round(at, 6), monotonic, "b0", "web-1", program, pid, "cron.service", text)
 
-    def write(self, root, *, logs, has_crontab=True):
+    def write(self, root, *, logs, has_crontab=True, host="web-1"):
         stamp = self.dice.choice(["%b %e %H:%M:%S", "iso"])
         own_zone = self.dice.choice([self.zone, self.zone, UTC])
-        files = {"etc/hostname": "web-1\n", "etc/timezone": f"{self.zone.key}\n", "etc/os-release": "ID=debian\n"}
+        files = {"etc/hostname": f"{host}\n", "etc/timezone": f"{self.zone.key}\n", "etc/os-release": "ID=debian\n"}
         if has_crontab:
             lines = [f"{self.expression} root {LINE}"]
             lines += ["0 * * * * root /opt/prune-cache", "0 11 * * * root /opt/close-books"] * self.has_neighbours
@@ -138,7 +139,7 @@ class Story:
                     rows.append(f"{datetime.fromtimestamp(at, own_zone):%Y-%m-%d %H:%M:%S,%f} {message}\n")
                     continue
                 when = self.local(at).isoformat("T", "microseconds") if stamp == "iso" else f"{self.local(at):{stamp}}"
-                rows.append(f"{when} web-1 {program}: {message}\n")
+                rows.append(f"{when} {host} {program}: {message}\n")
             files[f"var/log/{name}"] = "".join(rows)
         for name, text in files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)

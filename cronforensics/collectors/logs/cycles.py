@@ -59,6 +59,8 @@ def learn_cycle(one: HourText, other: HourText, parse: Parse) -> Cycle | None:
     gaps = list(map(sub, times[first + length :: length], times[first::length]))
     if max(gaps) >= _UNEVEN * min(gaps):
         return None
+    if max(times[0], 2 * HOUR - times[-1]) >= _UNEVEN * min(gaps):
+        return None  # any job's hours differ where its log begins or ends
     earlier, later = both.only(range(first, both.count - length)), both.only(range(first + length, both.count))
     roles = roles_of_lines(earlier, later, parse)
     if roles is None:

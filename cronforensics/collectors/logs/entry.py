@@ -107,6 +107,9 @@ ROUTINE = (
 )
 """What a run that goes well may log."""
 
+FAILING = (EventKind.FAILED, EventKind.RETRY, EventKind.TROUBLE, EventKind.UNIT_FAILED, EventKind.NOT_SPAWNED)
+"""What a run may log each time, for as long as it goes badly."""
+
 
 class Stamp(NamedTuple):
     wall: Wall  # in `YEARLESS` where the line gives no year
@@ -178,6 +181,7 @@ class Entry:
     doubt: Doubt | None = None
     repeats: int = 1  # how many equal messages the line stands for
     unit: str = ""
+    is_habitual: bool = False  # hour after hour has its like; set only in a log that tells of failures
 
     @property
     def slot(self) -> Instant | None:

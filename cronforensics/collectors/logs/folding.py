@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from cronforensics.collectors.logs.entry import Entry
 from cronforensics.collectors.logs.folds import Fold, Repeating
-from cronforensics.collectors.logs.hour_pattern import Parse
+from cronforensics.collectors.logs.hour_pattern import Parse, tells_of_failure
 from cronforensics.collectors.logs.hour_splitting import HourSplitter, prefix_of
 from cronforensics.collectors.logs.packing import Packer
 from cronforensics.collectors.logs.stamp_first import Rewriting
@@ -84,7 +84,12 @@ class Folding:
         """`entries` are those that were made of `lines`, by their offsets."""
 
         def entries_of(hour: SteadyHour) -> dict[Entry, Repeating]:
-            return {entries[offset]: repeating for offset, repeating in hour.repeated().items()}
+            return {entries[offset]: repeating for offset, repeating in hour.repeated().items() if offset in entries}
+
+        if any(map(tells_of_failure, entries.values())):
+            for hour in chain(*self._rows):
+                for entry in () if hour.is_folded else entries_of(hour):
+                    entry.is_habitual = True
 
         folds = []
         for row in self._rows:

@@ -14,8 +14,8 @@ from cronforensics.collectors.logs.hour_pattern import (
     events_by_shape,
     gist_of,
     is_always_silent,
-    is_routine,
     learn_pattern,
+    may_repeat,
 )
 from cronforensics.collectors.logs.hour_text import HourText, minute_of
 from cronforensics.collectors.logs.named_hours import (
@@ -25,7 +25,7 @@ from cronforensics.collectors.logs.named_hours import (
     names_its_half,
 )
 from cronforensics.collectors.logs.occasional import learn_occasional
-from cronforensics.collectors.logs.tokens import learn_tokens, order_of
+from cronforensics.collectors.logs.tokens import learn_tokens, loose_order_of, order_of
 from cronforensics.collectors.shapes import without_ids
 
 _MOST_SHAPES = 500  # that are parsed for the names of their jobs
@@ -70,7 +70,7 @@ def _blankings(one: HourText, other: HourText, parse: Parse) -> Iterator[Blankin
     """Each sets more aside than the one before, and takes longer to learn."""
     yield Blanking()
     lines = [*one.lines, *other.lines]
-    if not all(map(is_routine, map(parse, dict(zip(map(without_ids, lines), lines, strict=True)).values()))):
+    if not all(map(may_repeat, map(parse, dict(zip(map(without_ids, lines), lines, strict=True)).values()))):
         return
     tokens = learn_tokens(len(one.prefix), lines, parse)
     if tokens.places:
@@ -87,16 +87,20 @@ def _with_blanking(one: HourText, other: HourText, blanking: Blanking, parse: Pa
     for fillers in _likely_fillers(before, after, parse):
         for jobs in _likely_jobs(after, parse):
             earlier, later = (job_by_job(hour, _places_without(fillers, hour), jobs) for hour in (before, after))
-            id_order = order_of(blanking.ids_at(other, later))
-            if order_of(blanking.ids_at(one, earlier)) != id_order:
-                continue
             pair = before.only(earlier), after.only(later)
+            ids = blanking.ids_at(one, earlier), blanking.ids_at(other, later)
+            runs_overlap = order_of(ids[0]) != order_of(ids[1])
+            id_order, later_order = map(loose_order_of, ids, pair) if runs_overlap else map(order_of, ids)
+            if id_order != later_order:
+                continue
             pattern = learn_pattern(*pair, parse) or (None if id_order or jobs else learn_cycle(*pair, parse))
             if pattern:
                 may_be_first = pattern.run.lines if isinstance(pattern, Cycle) else [pair[1].first_line]
                 gists = {turn: entry and gist_of(entry) for turn, entry in enumerate(map(parse, may_be_first))}
                 occasional = None if jobs else learn_occasional(pair[1], parse)
-                return Habit(pattern, gists, blanking, id_order, fillers=fillers, jobs=jobs, occasional=occasional)
+                return Habit(
+                    pattern, gists, blanking, id_order, runs_overlap, fillers=fillers, jobs=jobs, occasional=occasional
+                )
     return None
 
 

@@ -21,7 +21,7 @@ from cronforensics.collectors.logs.named_hours import (
     moved_long_ago,
 )
 from cronforensics.collectors.logs.occasional import Occasional
-from cronforensics.collectors.logs.tokens import Tokens, order_of
+from cronforensics.collectors.logs.tokens import Tokens, loose_order_of, order_of
 from cronforensics.collectors.messages.people import is_a_chore
 
 
@@ -58,6 +58,7 @@ class Habit(NamedTuple):
     gists: Mapping[int, object]  # by turn, of an hour's first line; it shows whether the prefix still means the same
     blanking: Blanking = Blanking()
     id_order: Sequence[int] = []
+    runs_overlap: bool = False  # so their ends come in any order
     launches: frozenset[bytes] = frozenset()  # their keys, if it has nothing else; cron logs them in any order
     fillers: Set[bytes] = frozenset()  # the shapes of lines that say nothing, and come any number of times
     jobs: Mapping[bytes, str] = {}  # by the shapes of their lines, where those of several come in any order
@@ -88,7 +89,7 @@ class Habit(NamedTuple):
                 return None
         turn = self.pattern.first_turn(repeated)
         first = known or self._stamp_if_as_usual(parse(repeated.first_line), turn)
-        if first is None or order_of(ids) != self.id_order:
+        if first is None or self.id_order != (loose_order_of(ids, repeated) if self.runs_overlap else order_of(ids)):
             return None
         return Match(stamp or first, others, ids, turn, (turn + repeated.count) % self.pattern.lines)
 

@@ -1,4 +1,4 @@
-"""What a log says hour after hour while all goes well, and a quick test of whether an hour says just that.
+"""What a log says hour after hour, and a quick test of whether an hour says just that.
 
 The test never goes line by line. It compares an hour's text without its digits, and then its numbers.
 """
@@ -10,8 +10,9 @@ from itertools import count
 from operator import itemgetter
 from typing import NamedTuple
 
-from cronforensics.collectors.logs.entry import ROUTINE, Entry, LogEvent
+from cronforensics.collectors.logs.entry import FAILING, ROUTINE, Entry, EventKind, LogEvent
 from cronforensics.collectors.logs.hour_text import HourText
+from cronforensics.collectors.messages.errors import failure_in
 from cronforensics.model.instants import HOUR, MINUTE
 
 Parse = Callable[[str], Entry | None]
@@ -21,6 +22,7 @@ _NUMBER = re.compile("[0-9]+")
 _MINUTE_AND_SECOND = re.compile(r":[0-5][0-9]:[0-5][0-9](?![0-9])([.,]+[0-9])?")
 _MINUTE, _SECOND, _FRACTION = range(3)  # their places among a line's numbers
 _REST_OF_A_STAMP = re.compile(r"[0-9]*(?: ?[+-][0-9:]+)?(?: 20[0-9][0-9])?")
+_ENDS_BADLY = (EventKind.EXITED, EventKind.SIGNALLED, EventKind.TIMED_OUT, EventKind.PRINTED)
 _SECONDS_OF_SLACK = 3
 _LAST_SECOND = 57  # a later run may be an early one of the next minute
 _PROBES = ("0", "1", "2", "137", "500", "987654")  # numbers that programs mean something by, and one that is just large
@@ -107,7 +109,7 @@ def learn_pattern(one: HourText, other: HourText, parse: Parse) -> HourPattern |
 
 
 def roles_of_lines(one: HourText, other: HourText, parse: Parse) -> list[Roles] | None:
-    """None unless both tell only of runs that go well, and differ in nothing that has a meaning."""
+    """None unless both tell only of runs and their ends, and differ in nothing that has a meaning."""
     if one.shape != other.shape or len(one.numbers()) != len(other.numbers()):
         return None
     by_place: dict[int, Roles] = {}
@@ -148,7 +150,7 @@ def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> Role
     of_the_length: set[int] = set()
     for sample in {tuple(sample.numbers[place] for place in fixed[1:]): sample for sample in samples}.values():
         entry = parse(prefix + sample.rest)
-        if entry is None or not is_routine(entry) or entry.stamp.wall % HOUR // MINUTE != int(sample.numbers[_MINUTE]):
+        if entry is None or not may_repeat(entry) or entry.stamp.wall % HOUR // MINUTE != int(sample.numbers[_MINUTE]):
             return None
         for probe in _PROBES if _varies_in_message(entry, sample, varying) else ():
             changed = parse(prefix + _with_numbers(sample.rest, varying, probe))
@@ -186,9 +188,22 @@ def _varies_in_message(entry: Entry, sample: _Sample, varying: list[int]) -> boo
 def is_routine(entry: Entry | None) -> bool:
     if entry is None:
         return False
+    return _is_plain(entry) and (entry.event is None or entry.event.kind in ROUTINE)
+
+
+def may_repeat(entry: Entry | None) -> bool:
+    """Whether it may be a line of a habit, be that one of running well or of failing."""
+    return is_routine(entry) or (entry is not None and _is_plain(entry) and tells_of_failure(entry))
+
+
+def _is_plain(entry: Entry) -> bool:
+    return entry.doubt is None and entry.repeats == 1
+
+
+def tells_of_failure(entry: Entry) -> bool:
+    """Without an end that only a pid ties to its run, since that may be another job's each time."""
     event = entry.event
-    says_nothing_new = event is None or event.kind in ROUTINE
-    return says_nothing_new and entry.doubt is None and entry.repeats == 1
+    return event is not None and (event.kind in FAILING or (event.kind in _ENDS_BADLY and bool(event.name)))
 
 
 def events_by_shape(hour: HourText, parse: Parse) -> dict[bytes, LogEvent]:
@@ -215,7 +230,12 @@ def _end_of_stamp(text: str, after_its_second: int) -> int:
 
 def gist_of(entry: Entry) -> object:
     """What a line says, apart from when, which process and how long the run took."""
-    return entry.host, entry.tag, entry.unit, entry.event and entry.event._replace(pid="", value=None)
+    event = entry.event and entry.event._replace(pid="", value=None)
+    if event and entry.event and tells_of_failure(entry):
+        status = entry.event.value if event.kind in _ENDS_BADLY else None
+        known = failure_in(entry.message, entry.cite())
+        event = event._replace(value=status, detail=known.kind.name if known else _NUMBER.sub("", event.detail))
+    return entry.host, entry.tag, entry.unit, event
 
 
 def _with_numbers(text: str, places: list[int], number: str) -> str:

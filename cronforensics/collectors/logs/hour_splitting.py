@@ -29,7 +29,7 @@ class Hour:
 
 
 class HourSplitter:
-    """Only a hit begins another hour. A landmark stays with the hits before it, whatever it begins with."""
+    """Only a hit with a stamp begins another hour. Any other line stays with those before it."""
 
     def __init__(self, batches: Iterator[Columns]) -> None:
         self._batches = batches
@@ -59,13 +59,13 @@ class HourSplitter:
 
 
 def _end_of_hour(batch: Columns, start: int, prefix: str) -> int:
-    """The place of the first hit from `start` on that does not begin with the prefix."""
+    """The place of the first hit from `start` on whose stamp does not begin with the prefix."""
     while start < len(batch.texts):
         ahead = batch.texts[start : start + _LOOK_AHEAD]
         alike = _count_alike(ahead, prefix) if prefix else 0
         start += alike
         if alike < len(ahead):
-            if batch.hits[start]:
+            if batch.hits[start] and (not prefix or prefix_of(batch.texts[start])):
                 break
             start += 1
     return start

@@ -1,7 +1,7 @@
 """The lines of one hour as one piece of text, so that they can be compared with no step in Python for each."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
 from operator import itemgetter
@@ -25,7 +25,10 @@ class HourText:
 
     @classmethod
     def of_lines(cls, prefix: str, texts: Sequence[str]) -> "HourText":
-        return cls(prefix, as_bytes("\n".join(map(str.removeprefix, texts, repeat(prefix)))), len(texts))
+        body = "\n".join(map(str.removeprefix, texts, repeat(prefix)))
+        if len(body) + len(texts) * len(prefix) >= sum(map(len, texts)) + len(texts):  # some line lacks the prefix
+            body = "\n".join(_rows_with_clocks(prefix, texts))
+        return cls(prefix, as_bytes(body), len(texts))
 
     def with_body(self, body: bytes) -> "HourText":
         return self if body is self.body else HourText(self.prefix, body, self.count)
@@ -87,6 +90,17 @@ class HourText:
     def is_in_order(self) -> bool:
         clocks = list(map(_clock_of, self.rows))
         return clocks == sorted(clocks)
+
+
+def _rows_with_clocks(prefix: str, texts: Sequence[str]) -> Iterator[str]:
+    """A line without a stamp, as in a stack trace, has the time of the line above it."""
+    clock = ":00:00"
+    for text in texts:
+        if text.startswith(prefix):
+            clock = text[len(prefix) : len(prefix) + len(clock)]
+            yield text[len(prefix) :]
+        else:
+            yield f"{clock} {text}"
 
 
 def as_bytes(text: str) -> bytes:

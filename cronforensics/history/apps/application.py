@@ -79,4 +79,5 @@ def _remarks(program: Program, stages: Stages, unfinished: Sequence[Run]) -> Ite
         yield f"The lines in {names} were taken for the same runs as in {stages.counted[0].streams[0].name}."
     if unfinished:
         place = unfinished[0].citations[0].place
-        yield f"The usual last line is missing from {counted(len(unfinished), 'run')}, as from that at {place}."
+        runs = counted(program.count(unfinished), "run")
+        yield f"The usual last line is missing from {runs}, as from that at {place}."

@@ -17,6 +17,7 @@ from cronforensics.history.apps.beats import (
     Beats,
     bursts,
 )
+from cronforensics.history.apps.fair_sample import keep_sample_fair
 from cronforensics.history.apps.own_rhythm import own_rhythm
 from cronforensics.history.apps.patterns import (
     AS_USUAL,
@@ -67,12 +68,14 @@ def find_markers(streams: Sequence[Stream], expected: Sequence[Instant], *, is_l
     """For the logs of one program. `expected` are the times of the job's launches or slots, if any are known."""
     lines = sorted((entry for stream in streams for entry in stream.lines), key=lambda entry: entry.at)
     sample = lines[-SAMPLE:]
+    folds = [fold for stream in streams for fold in stream.folds]
     in_time = _AFTER_A_LAUNCH if is_launched else MINUTE
     beats = Beats(expected)
     key_of, patterns = _grouped(sample, beats)
     if not any(pattern.lag <= in_time for pattern in _regular(patterns)):
-        beats = own_rhythm(lines, merged(fold.span for stream in streams for fold in stream.folds))
+        beats = own_rhythm(lines, merged(fold.span for fold in folds))
         key_of, patterns = _grouped(sample, beats)
+    keep_sample_fair(folds, lines, key_of, {pattern.key for pattern in _regular(patterns)})
 
     if beats.times is expected:
         trusts_shapes = True

@@ -1,8 +1,10 @@
 """What the logs of one program show of a job: its runs, what it sent, and when it was up."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median
 
 from cronforensics.collectors.logs.entry import Entry, EventKind
@@ -39,6 +41,15 @@ class Program:
     @property
     def runs(self) -> list[Run]:
         return [run for own in self.own for run in own.runs]
+
+    def count(self, runs: Sequence[Run]) -> int:
+        """With their likes in the hours that are folded."""
+        in_order = sorted(runs, key=attrgetter("at"))
+        total = len(runs)
+        for fold in (fold for stream in self.streams for fold in stream.folds):
+            first, last = (bisect_left(in_order, fold.span.start - ago, key=attrgetter("at")) for ago in (HOUR, 0))
+            total += len(fold.hours) * sum(map(fold.repeats, in_order[first:last]))
+        return total
 
     @property
     def scheduler(self) -> str:

@@ -25,8 +25,8 @@ def patience_of(program: Program) -> float:
 
 def explain_unfinished(program: Program) -> Iterator[Run]:
     """Marks as failed those that logged an error or lost their process. Yields the rest."""
-    ended = sum(run.ended is not None for run in program.runs)
-    are_ends_usual = program.markers.has_ends and 2 * ended >= len(program.runs) > 1
+    ended = program.count([run for run in program.runs if run.ended is not None])
+    are_ends_usual = program.markers.has_ends and 2 * ended >= program.count(program.runs) > 1
     patience, beats = patience_of(program), program.markers.beats
     for own in program.own:
         errors = RunErrors(own)
