@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cronforensics import __version__
 from cronforensics.bundling.drafts import Draft
 from cronforensics.bundling.files import Drafter
-from cronforensics.bundling.outline import conclusions, outline
+from cronforensics.bundling.outline import conclusions, outline, with_listed_runs
 from cronforensics.bundling.pseudonyms import Pseudonymiser
 from cronforensics.bundling.restoring import MOST_TRIALS, needed_shapes
 from cronforensics.bundling.selection import Selection
@@ -24,7 +24,7 @@ from cronforensics.masking.known import harmless_names
 from cronforensics.model.errors import InputError
 from cronforensics.model.facts import Gap
 from cronforensics.model.instants import iso
-from cronforensics.model.report import JobReport, Report
+from cronforensics.model.report import Report
 from cronforensics.model.schedule import Schedule
 from cronforensics.sources.blobs import Blob, Scratch
 from cronforensics.sources.bundle import DETAILS, VERSION, Json, saved_files
@@ -43,12 +43,10 @@ def bundle_contents(
     evidence = WatchedEvidence(source)
     questions = [question._replace(job=name, needs_every_run=False) for name in typed or [""]]
     reports = [_investigated(evidence, each) for each in questions]
-    if any(_omits_own_lines(job) for report in reports for job in report.jobs):
-        questions = [each._replace(needs_every_run=True) for each in questions]
-        reports = [_investigated(evidence, each) for each in questions]
     selection = Selection(typed, reports, _all_schedules(evidence))
     harmless = {name for report in reports for name in harmless_names(report)}
-    wanted = _Answer.of(reports)
+    is_folded = any(job.run_count > len(job.runs) for report in reports for job in report.jobs)
+    wanted = _Answer.of(reports, is_folded)
     del reports  # each trial makes as much again
     pseudonymiser = Pseudonymiser(harmless)
     bundle = _Bundle(evidence, Drafter(selection, pseudonymiser, scratch))
@@ -60,7 +58,7 @@ def bundle_contents(
     def answer_with(restored: frozenset[str]) -> _Answer:
         with Scratch() as own_scratch:
             records, members = bundle.contents(restored, own_scratch)
-            return _Answer.of(_diagnosed({**header, "files": records}, members, questions))
+            return _Answer.of(_diagnosed({**header, "files": records}, members, questions), is_folded)
 
     trials = min(MOST_TRIALS, _TRIAL_BYTES // max(bundle.size * len(questions), 1))
     restored = needed_shapes(bundle.spare_shapes, answer_with, wanted, trials)
@@ -70,18 +68,14 @@ def bundle_contents(
     return {**header, "files": records}, members
 
 
-def _omits_own_lines(job: JobReport) -> bool:
-    """cron's lines are all kept. A job's own are kept where a run cites them, so each run must be on record."""
-    return job.run_count > len(job.runs) and not all(run.is_only_launched for run in job.runs)
-
-
 class _Answer(NamedTuple):
     outlines: list[int]
     conclusions: list[list[object]]
 
     @staticmethod
-    def of(reports: Sequence[Report]) -> "_Answer":
-        return _Answer([*map(outline, reports)], [*map(conclusions, reports)])
+    def of(reports: Sequence[Report], is_folded: bool) -> "_Answer":
+        listed = map(with_listed_runs, reports) if is_folded else reports
+        return _Answer([*map(outline, listed)], [*map(conclusions, reports)])
 
 
 class _Bundle:

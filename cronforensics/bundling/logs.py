@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import zip_longest
 
 from cronforensics.bundling.drafts import OWN, Piece, finished_rows, shape_of
-from cronforensics.bundling.launches import KnownLaunches
+from cronforensics.bundling.known_lines import KnownLines
 from cronforensics.bundling.pseudonyms import Pseudonymiser
 from cronforensics.bundling.reduction import CUT, LineReducer, reduced_message
 from cronforensics.bundling.selection import Selection
+from cronforensics.collectors import shapes
 from cronforensics.collectors.logs import journal
 from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.messages.families import SYSTEM
 from cronforensics.sources.columns import in_columns
 from cronforensics.sources.evidence import EvidenceFile, JournalEntry, Line
 from cronforensics.sources.limits import SMALL_FILE_BYTES
@@ -23,20 +26,25 @@ class LogPieces:
         self._source, self._selection, self._names = file.source, selection, names
         self._reducer = LineReducer(file.head().decode("utf-8-sig", "replace"))
         self._masked_message = lru_cache(maxsize=1024)(names.text)
-        self._launches = KnownLaunches()
+        self._known = KnownLines()
+        self._of_runs: set[object] = set()  # the shapes of the lines that runs which are only counted repeat
         self._is_own_log = selection.collected.owns(file)
 
     def of_lines(self, lines: Iterable[Line]) -> Iterator[Piece]:
         written_at = -LANDMARK_BYTES
-        for are_masked, part, is_last in self._launches.sorted_out(in_columns(lines)):
+        for part, are_masked, spare_shapes, is_last in self._known.sorted_out(in_columns(lines)):
             if are_masked:
                 written_at = part.offsets[-1]
                 yield from finished_rows(part)
                 continue
-            for line in part.lines():
+            for line, spare_shape in zip_longest(part.lines(), spare_shapes):
                 # In a large file, one stamp in each stretch shows as much as all of them.
                 is_close = SMALL_FILE_BYTES < line.offset < written_at + LANDMARK_BYTES
-                piece = self.of_line(line, keeps_stamp=is_last or not (line.hit and is_close))
+                keeps_stamp = is_last or not (line.hit and is_close)
+                if spare_shape and not keeps_stamp and not self._selection.is_cited(self._source, line.number, ""):
+                    yield Piece(None, line.text, spare_shape, (line.number, line.offset))
+                    continue
+                piece = self.of_line(line, keeps_stamp=keeps_stamp)
                 if piece.kept is not None:
                     written_at = line.offset
                 yield piece
@@ -52,14 +60,17 @@ class LogPieces:
         stamp = entry.stamp if entry else None
         is_needed = self._selection.is_cited(self._source, line.number, text)
         is_needed |= line.hit and self._reducer.is_controller_log
-        if entry and (line.hit or is_needed) and (kept := self._if_needed(entry, text, is_needed)):
+        if entry and (line.hit or is_needed) and (kept := self._if_needed(entry, line.number, text, is_needed)):
             return Piece(kept, before=place, stamp=stamp)
         if is_needed:
             return Piece(self._names.text(text), before=place)
         if entry is None and self._reducer.is_table_header(text):
             return Piece(self._names.text(text), before=place, is_reduced=True)
         reduced = self._reducer.reduced(entry, text) if entry and keeps_stamp else None
-        return Piece(reduced, text, self._shape(entry, text), place, stamp=stamp, is_reduced=True)
+        shape = self._shape(entry, text)
+        if entry and line.hit and self._selection.is_silent(entry):
+            self._known.hold_back_like(text, shape)
+        return Piece(reduced, text, shape, place, stamp=stamp, is_reduced=True)
 
     def has_stamp(self, text: str) -> bool:
         return self._reducer.entry(text) is not None
@@ -70,7 +81,7 @@ class LogPieces:
             at = JournalEntry._fields.index("message")
             row = Piece(None, before=found[:at], after=found[at + 1 :], stamp=entry.stamp)
             is_cited = self._selection.is_cited(self._source, found.line, found.message)
-            if kept := self._if_needed(entry, found.message, is_cited):
+            if kept := self._if_needed(entry, found.line, found.message, is_cited):
                 yield row._replace(kept=kept)
             else:
                 shape = self._shape(entry, found.message)
@@ -95,11 +106,23 @@ class LogPieces:
         place = line.number, line.offset
         return Piece(self._names.text(line.text), before=place) if is_cited else Piece(None, line.text, shape, place)
 
-    def _if_needed(self, entry: Entry, text: str, is_cited: bool) -> str | None:
+    def _if_needed(self, entry: Entry, number: int | None, text: str, is_cited: bool) -> str | None:
         """The line masked, or None if the diagnosis is not known to need it."""
-        event = self._selection.meaning(entry)
-        if not is_cited and not self._selection.is_needed(entry, event):
+        event = entry.event = self._selection.meaning(entry)
+        is_needed = self._selection.is_needed(entry, event)
+        is_repeated = bool(self._of_runs) and _run_shape(entry) in self._of_runs
+        if not (is_cited or is_needed or is_repeated):
             return None
+        if not is_repeated and self._selection.shows_a_repeated_run(self._source, number, text, entry):
+            self._of_runs.add(_run_shape(entry))
+            self._known.forget()
+        masked = self._masked(entry, text)
+        if is_repeated or (is_needed and entry.tag in SYSTEM and entry.tag != "sudo"):
+            self._known.keep_like(entry, text, masked)
+        return masked
+
+    def _masked(self, entry: Entry, text: str) -> str:
+        event = entry.event
         self._names.show(entry.host)
         if event and (event.id or event.subject):
             self._names.show(event.id or event.subject)
@@ -107,10 +130,7 @@ class LogPieces:
             text = text.replace(event.name, self._names.command(event.name))  # cron logs a line's comment too
         if entry.tag and entry.message and text.endswith(entry.message):
             # Before the message are a stamp, a host and a program, and schedulers repeat their messages.
-            masked = self._masked_message(entry.message)
-            if event and event.kind is EventKind.LAUNCH and "#" not in event.name:
-                self._launches.learn(text, entry.message, masked)
-            return text.removesuffix(entry.message) + masked
+            return text.removesuffix(entry.message) + self._masked_message(entry.message)
         return self._names.text(text) or CUT
 
     def _shape(self, entry: Entry | None, text: str) -> str:
@@ -118,3 +138,8 @@ class LogPieces:
             return shape_of("unstamped", text)
         is_own = entry.tag != "sudo" and (self._is_own_log or self._selection.is_own(entry))
         return shape_of(OWN if is_own else "other", f"{entry.tag} {entry.message}")
+
+
+def _run_shape(entry: Entry) -> tuple[object, ...]:
+    event = entry.event
+    return entry.tag, event and (event.kind, event.name), shapes.shape_of(entry.message)

@@ -7,7 +7,8 @@ from enum import Enum
 
 from cronforensics.masking import mask
 from cronforensics.model.facts import Citation, Gap
-from cronforensics.model.report import Hazard, Report
+from cronforensics.model.history import Run
+from cronforensics.model.report import LISTED_RUNS, Hazard, Report
 from cronforensics.model.schedule import Schedule
 from cronforensics.model.zones import Zone
 
@@ -27,6 +28,20 @@ def conclusions(report: Report) -> list[object]:
             concluded += found.symptom, found.cause, found.confidence
             concluded += len(found.slots), *found.slots[:1], *found.slots[-1:]
     return concluded
+
+
+def with_listed_runs(report: Report) -> Report:
+    """Which of the others are on record depends on the hours that were folded, and a bundle's may differ."""
+
+    def listed(runs: tuple[Run, ...]) -> tuple[Run, ...]:
+        return runs[: LISTED_RUNS // 2] + runs[-LISTED_RUNS // 2 :]
+
+    jobs = []
+    for job in report.jobs:
+        findings = [replace(found, runs=listed(found.runs), runs_left_out=found.run_count) for found in job.findings]
+        runs = listed(job.runs) if report.command == "diagnose" else ()
+        jobs.append(replace(job, runs=runs, findings=tuple(findings)))
+    return replace(report, jobs=tuple(jobs))
 
 
 def outline(report: Report) -> int:

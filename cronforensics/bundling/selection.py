@@ -19,6 +19,7 @@ _STEERS_SCHEDULERS = re.compile(
 )
 # An application says such things of its customers as well as of its runs.
 _EVERYDAY = (*ENDS, EventKind.START, EventKind.MAYBE_START, EventKind.SKIPPED)
+_OF_EACH_RUN = (*ENDS, EventKind.SENT, EventKind.RECEIVED, EventKind.LAUNCH_END, EventKind.UNIT_STARTED)
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _SILENT_SHAPES = 10_000
 _ZONE_STEP = 15 * MINUTE  # every offset from UTC is a multiple of it
@@ -41,6 +42,14 @@ class Selection:
         self._silent: set[tuple[str, str]] = set()
         self._ids = {run.id for job in jobs for run in job.runs} - {""}
         self._ends = {_in_any_zone(run.ended) for job in jobs for run in job.runs if run.ended is not None}
+        repeated = [run for job in jobs if job.run_count > len(job.runs) for run in job.runs]
+        self._repeated = {(cited.source, cited.line or cited.quote) for run in repeated for cited in run.citations}
+
+    def shows_a_repeated_run(self, source: str, line: int | None, text: str, entry: Entry) -> bool:
+        """For a line that is needed: whether it stands for its likes in the hours whose runs were only counted."""
+        if (source, line or text) in self._repeated:
+            return True
+        return bool(self._repeated) and entry.event is not None and entry.event.kind in _OF_EACH_RUN
 
     def is_cited(self, source: str, line: int | None, text: str) -> bool:
         """A report may cite any line, as the last before an outage or the first after a step."""
@@ -48,14 +57,17 @@ class Selection:
 
     def meaning(self, entry: Entry) -> LogEvent | None:
         """Most of a job's own lines say nothing, and differ only in their numbers."""
-        shape = entry.tag, entry.message.translate(_NO_DIGITS)
-        if shape in self._silent:
+        if self.is_silent(entry):
             return None
         event = interpret(entry, self.collected.is_job)
         is_all_message = entry.tag not in SYSTEM and not entry.fields
         if event is None and is_all_message and len(self._silent) < _SILENT_SHAPES:
-            self._silent.add(shape)
+            self._silent.add(_without_digits(entry))
         return event
+
+    def is_silent(self, entry: Entry) -> bool:
+        """Whether lines like it are known to say nothing."""
+        return _without_digits(entry) in self._silent
 
     def is_needed(self, entry: Entry, event: LogEvent | None) -> bool:
         """Whether a line that is not cited tells of a scheduler, a clock or a collected job's runs."""
@@ -74,6 +86,10 @@ class Selection:
     def is_own(self, entry: Entry) -> bool:
         """Whether a collected job wrote the line, or is named in it."""
         return any(map(self.names_job, (entry.text, entry.message, entry.tag, entry.unit)))
+
+
+def _without_digits(entry: Entry) -> tuple[str, str]:
+    return entry.tag, entry.message.translate(_NO_DIGITS)
 
 
 def _in_any_zone(at: float) -> float:

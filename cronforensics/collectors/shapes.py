@@ -18,9 +18,9 @@ _VARIABLE = (
 )
 
 
-def _without_numbers(text: str) -> bytes:
+def with_zeroes(text: str) -> bytes:
     """A quick key for lines that differ only in their digits."""
-    return text[:MAX_TEXT].encode(errors="replace").translate(_DIGITS_AS_ZERO)
+    return text.encode(errors="replace").translate(_DIGITS_AS_ZERO)
 
 
 def without_digits(text: str) -> bytes:
@@ -35,7 +35,7 @@ def without_ids(text: str) -> bytes:
 
 def shape_of(text: str) -> str:
     """`Sent 412 mails in 3.1s` and `Sent 7 mails in 80ms` both give `Sent # mails in #`."""
-    return _shape_of(_without_numbers(text))
+    return _shape_of(with_zeroes(text[:MAX_TEXT]))
 
 
 @lru_cache(maxsize=4096)
@@ -46,7 +46,7 @@ def _shape_of(text: bytes) -> str:
 
 def signs_of(text: str) -> frozenset[str]:
     """The words and symbols of its shape, so that a longer list or another order of fields makes no difference."""
-    return _signs_of(_without_numbers(text))
+    return _signs_of(with_zeroes(text[:MAX_TEXT]))
 
 
 @lru_cache(maxsize=4096)

@@ -43,12 +43,17 @@ class Program:
         return [run for own in self.own for run in own.runs]
 
     def count(self, runs: Sequence[Run]) -> int:
-        """With their likes in the hours that are folded."""
+        """With their likes in the hours that are folded, which the hours on both sides must have."""
         in_order = sorted(runs, key=attrgetter("at"))
+
+        def in_hour(start: Instant) -> Sequence[Run]:
+            first, last = (bisect_left(in_order, at, key=attrgetter("at")) for at in (start, start + HOUR))
+            return in_order[first:last]
+
         total = len(runs)
         for fold in (fold for stream in self.streams for fold in stream.folds):
-            first, last = (bisect_left(in_order, fold.span.start - ago, key=attrgetter("at")) for ago in (HOUR, 0))
-            total += len(fold.hours) * sum(map(fold.repeats, in_order[first:last]))
+            before = sum(map(fold.repeats, in_hour(fold.span.start - HOUR)))
+            total += len(fold.hours) * min(before, len(in_hour(fold.span.end)))
         return total
 
     @property
