@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter, itemgetter
 
-from cronforensics.collectors.logs.entry import ROUTINE, Entry, EventKind, Log
+from cronforensics.collectors.logs.entry import ROUTINE, Entry, EventKind, Log, tells_of_failure
 from cronforensics.collectors.logs.folds import Fold
 from cronforensics.collectors.logs.hour_text import as_bytes
 from cronforensics.collectors.messages.people import is_a_chore
@@ -55,9 +55,11 @@ def unfold_around_events(host: Host) -> None:
     if not folds:
         return
     spans = [span for log in host.logs if log.folds for span in disordered_spans(log)]
+    period = min(fold.period for fold in folds)
     for _, entry, event in host.events_by_log(*(kind for kind in EventKind if kind not in ROUTINE)):
         if not entry.is_habitual and not is_a_chore(event):
-            spans.append(Span(entry.at - (DAY if event.kind in _ENDINGS else _REACH), entry.at + _REACH))
+            reach = period if tells_of_failure(entry) else _REACH
+            spans.append(Span(entry.at - (DAY if event.kind in _ENDINGS else reach), entry.at + reach))
     if host.history.zone:
         changes = host.history.zone.transitions(*hull(at for fold in folds for at in fold.span))
         spans += _around(change.at for change in changes)
@@ -75,7 +77,7 @@ def unfold_shared_ids(hosts: Sequence[Host]) -> None:
 
 
 def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
-    """The spans in which each hour has runs like those of the hour before the span, none of which is in the history."""
+    """The spans in which each period has runs like those of the period before. None of them is in the history."""
     folds = folds_of(job.hosts)
     if not folds:
         return {}
@@ -89,7 +91,7 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
     own: dict[Span, list[Fold]] = defaultdict(list)
     for fold in folds:
         start, end = fold.span
-        models = _between(runs, times, start - HOUR, start)
+        models = _between(runs, times, start - fold.period, start)
         if any(map(fold.repeats, models)):
             own[Span(start, end)].append(fold)
             if any(map(fold.leaves_open, models)):
@@ -106,9 +108,10 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
         return {}  # its logs do not agree yet
     steady: dict[Span, SteadyRuns] = {}
     for span, alike in sorted(own.items(), key=itemgetter(0)):
-        models = _between(runs, times, span.start - HOUR, span.start)
-        if _stand_for_their_runs(alike, models, _between(runs, times, span.end, span.end + HOUR)):
-            steady[span] = _FoldedRuns(alike, models)
+        period = min(fold.period for fold in alike)
+        models = _between(runs, times, span.start - period, span.start)
+        if _stand_for_their_runs(alike, models, _between(runs, times, span.end, span.end + period)):
+            steady[span] = _FoldedRuns(alike, models, period)
         else:
             for fold in alike:
                 fold.unfold(ALWAYS)
@@ -116,7 +119,7 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
 
 
 def _stand_for_their_runs(alike: Sequence[Fold], models: Sequence[Run], following: Sequence[Run]) -> bool:
-    """For the folds of one span, in each of the job's logs, with the runs in the hours before and after it."""
+    """For the folds of one span, in each of the job's logs, with the runs in the periods before and after it."""
     if not all(fold.has_even_clock for fold in alike):
         return False
     if any(fold.drifts for fold in alike):  # two logs might then have different numbers of runs
@@ -126,8 +129,8 @@ def _stand_for_their_runs(alike: Sequence[Fold], models: Sequence[Run], followin
 
 
 class _FoldedRuns:
-    def __init__(self, alike: Sequence[Fold], models: Sequence[Run]) -> None:
-        self._alike, self._models = alike, models
+    def __init__(self, alike: Sequence[Fold], models: Sequence[Run], period: int) -> None:
+        self._alike, self._models, self.period = alike, models, period
         self.keep_their_minutes = not alike[0].drifts
 
     @cached_property
@@ -148,7 +151,7 @@ def _is_read_as_a_whole(job: Job, host: Host, log: Log) -> bool:
         return False
     lines = job.lines[host, log]
     if not job.launches:  # the lines of other work show how long a silence is usual, and all of them show it best
-        folded_lines = sum(len(fold.hours) * len(fold.model) for fold in log.folds)
+        folded_lines = sum(fold.periods * len(fold.model) for fold in log.folds)
         return log.whole and 0 < folded_lines < CHEAP_TO_READ and len(lines) < len(log.entries)
     # Its launches show whether stamps without an offset are in UTC or in the host's zone.
     zones = [each.history.zone for each in job.hosts if each.history.zone]

@@ -84,7 +84,7 @@ class Rounds:
             return
         yield from judgement.doubts
         if history.steady:
-            yield from _shown_spans(judgement.report, lists_runs=self._lists_runs)
+            yield from _shown_spans(judgement.report, history.shortest_period, lists_runs=self._lists_runs)
 
     def read_unfolded(self) -> bool:
         """Reads each log again in which hours have been unfolded. False if there is none."""
@@ -113,7 +113,7 @@ def _with_stale_logs(hosts: Sequence[Host]) -> set[str]:
     return {host.name for host in hosts if any(map(_is_stale, host.logs))}
 
 
-def _shown_spans(job: JobReport, *, lists_runs: bool) -> Iterator[Span]:
+def _shown_spans(job: JobReport, period: int, *, lists_runs: bool) -> Iterator[Span]:
     """The times whose single runs a report may show: the first and last of each finding, and of all."""
     for finding in job.findings:
         is_all_pictured = len(finding.slots) < _PICTURED_SLOTS
@@ -121,7 +121,8 @@ def _shown_spans(job: JobReport, *, lists_runs: bool) -> Iterator[Span]:
         times += [run.at for run in (finding.runs if is_all_pictured else finding.runs[:_PICTURED_SLOTS])]
         if times:
             start, end = hull(times)
-            margin = HOUR + _SHOWN_AROUND * (end - start)
+            beside = period if len(finding.runs) <= _PICTURED_SLOTS else HOUR
+            margin = beside + (_SHOWN_AROUND * (end - start) if end - start > period else 0)
             yield Span(start - margin, end + margin)
         if finding.runs_left_out:
             yield from map(_span_of, (finding.slots[: LISTED_RUNS // 2], finding.slots[-LISTED_RUNS // 2 :]))

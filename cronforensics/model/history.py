@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 from cronforensics.model.conditions import Condition, Link, Notice, Obstacle, ScheduleEdit
 from cronforensics.model.facts import Basis, Citation, Gap, Outcome
 from cronforensics.model.failures import Failure, Killed
-from cronforensics.model.instants import Instant, Span
+from cronforensics.model.instants import HOUR, Instant, Span
 from cronforensics.model.schedule import Schedule
 from cronforensics.model.zones import Zone
 
@@ -155,14 +155,18 @@ class LooseEnd(NamedTuple):
 
 
 class SteadyRuns(Protocol):
-    """The runs of some hours, which are all like those of the hour before.
+    """The runs of a span, each period of which is like the one before the span.
 
     Their times take a while to read, and are None where no line is stamped with them.
     """
 
     @property
+    def period(self) -> int:
+        """In seconds: an hour, or a few minutes."""
+
+    @property
     def keep_their_minutes(self) -> bool:
-        """So that each hour has as many."""
+        """So that each period has as many."""
 
     @property
     def starts(self) -> Sequence[Instant] | None: ...
@@ -196,6 +200,11 @@ class JobHistory:
     is_wordless: bool = False  # no line says that it starts or ends; only their rhythm shows its runs
     host_is_live: bool = False  # so its logs, its journal and its processes have been looked at
     steady: dict[Span, SteadyRuns] = field(default_factory=dict)  # in order; `runs` omits theirs
+
+    @property
+    def shortest_period(self) -> int:
+        """Of its steady spans. So many seconds on either side of a fault have their runs on record."""
+        return min((runs.period for runs in self.steady.values()), default=HOUR)
 
     @property
     def obstacles(self) -> list[Obstacle]:

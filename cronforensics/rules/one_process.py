@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from cronforensics.model.conditions import Condition, SecondScheduler
 from cronforensics.model.facts import Basis
@@ -54,7 +54,13 @@ def served_near(case: Case, slots: int = _NEAR) -> list[SlotRecord]:
     """Of so many slots on either side, those that had a run."""
     records = case.tally.records
     index = bisect_left(records, case.at, key=lambda record: record.slot.at)
-    return [record for record in records[max(index - slots, 0) : index + slots] if record.runs]
+    before = _holding(slots, records[max(index - slots, 0) : index][::-1])
+    return [record for record in (*before[::-1], *_holding(slots, records[index : index + slots])) if record.runs]
+
+
+def _holding(slots: int, records: list[SlotRecord]) -> list[SlotRecord]:
+    """The first of them, up to so many slots. A record may stand for a whole range."""
+    return records[: bisect_right(list(accumulate(len(record.slots) for record in records)), slots)]
 
 
 def interval_of_doubling(case: Case) -> float | None:

@@ -266,11 +266,16 @@ class Assignment:
         """Whether pushing each run one slot back ends in an empty slot."""
         records = self.records
         # A run in a slot's first seconds is also just in time for the slot before, but only a lax timer stays so late.
-        is_lax = records[index].plan.grace > ON_TIME + JITTER
+        is_lax = records[index].plan.grace > ON_TIME + JITTER and not self._keeps_its_beat(index + 1)
         furthest = 0 if is_lax else max(index - _LATE_IN_A_ROW, 0)
         while index > furthest and records[index].runs and records[index - 1].is_on_time(records[index].runs[0].at):
             index -= 1
         return not records[index].runs
+
+    def _keeps_its_beat(self, index: int) -> bool:
+        """Whether the next slot's run is as late as this slot's first. A timer that had caught up would not be."""
+        lags = [record.runs[0].at - record.slot.at for record in self.records[index : index + 2] if record.runs]
+        return len(lags) == 2 and abs(lags[1] - lags[0]) < JITTER
 
     def _was_passed_over(self, record: SlotRecord, run: Run) -> bool:
         """Whether the run began just as the scheduler came back to this slot."""

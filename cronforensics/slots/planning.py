@@ -90,7 +90,7 @@ def _firings(history: JobHistory, *, to_the_second: bool) -> list[Instant]:
     in_order = sorted(firings) if history.steady else []
     for span, runs in history.steady.items():
         starts = runs.starts if to_the_second or not runs.keep_their_minutes else None
-        firings += starts or _repeated_through(span, in_order)
+        firings += starts or _repeated_through(span, runs.period, in_order)
     lost = [obstacle.span.end - 1 for obstacle in history.obstacles if obstacle.proves_absence]
     firings += lost if are_slots_between(lost, firings) else ()
     if len(firings) == 2:  # one that a guard turned away may be the third that shows a rhythm
@@ -118,11 +118,11 @@ def _unwatched(history: JobHistory) -> list[Span]:
     ]
 
 
-def _repeated_through(steady: Span, firings: Sequence[Instant]) -> list[Instant]:
+def _repeated_through(steady: Span, period: int, firings: Sequence[Instant]) -> list[Instant]:
     """The starts in a steady span, to within some seconds. The `firings` are in order."""
-    hour_before = firings[bisect_left(firings, steady.start - HOUR) : bisect_left(firings, steady.start)]
-    in_an_hour = [at - steady.start + HOUR for at in hour_before]
-    return [hour + at for hour in range(int(steady.start), int(steady.end), HOUR) for at in in_an_hour]
+    before = firings[bisect_left(firings, steady.start - period) : bisect_left(firings, steady.start)]
+    in_a_period = [at - steady.start + period for at in before]
+    return [start + at for start in range(int(steady.start), int(steady.end), period) for at in in_a_period]
 
 
 def _main_host(history: JobHistory) -> HostHistory | None:

@@ -12,19 +12,18 @@ from cronforensics.slots.plans import JITTER, ON_TIME, Plan
 from cronforensics.slots.records import SlotRecord
 from cronforensics.slots.tally import LASTING_FAULTS, Anomaly, Tally
 
-_AROUND_A_FAULT = HOUR
-
 
 def doubtful_spans(tally: Tally, verdicts: Mapping[Anomaly, Hashable]) -> Iterator[Span]:
     """The times whose runs must be judged one by one before the tally holds. Like faults have equal `verdicts`."""
     check = _Check(tally, verdicts)
     for span, runs in tally.history.steady.items():
         yield from check.doubts_about(span, runs)
+    around = tally.history.shortest_period
     for anomaly in tally.anomalies:
         slots = anomaly.record.slots if anomaly.record else ()
         times = [slot.at for slot in (*slots[:1], *slots[-1:])] + [run.at for run in anomaly.runs]
         if times and anomaly.record not in check.models:
-            yield Span(min(times) - _AROUND_A_FAULT, max(times) + _AROUND_A_FAULT)
+            yield Span(min(times) - around, max(times) + around)
 
 
 class _Check:
@@ -42,21 +41,22 @@ class _Check:
         start, end = span
         window = self._tally.window
         if end <= window.start or window.end < start:
-            self.models.update(self._due_in(start - HOUR, end + HOUR))
+            self.models.update(self._due_in(start - runs.period, end + runs.period))
             return []
         if cuts := [edge for edge in window if start < edge < end]:
             return [Span(edge - 2 * HOUR, edge + 2 * HOUR) for edge in cuts]
         odd = self._odd_times(span, runs)
-        return [span] if odd is None else [Span(at - _AROUND_A_FAULT, at + _AROUND_A_FAULT) for at in odd]
+        return [span] if odd is None else [Span(at - runs.period, at + runs.period) for at in odd]
 
     def _odd_times(self, span: Span, runs: SteadyRuns) -> Sequence[Instant] | None:
         """Those at which it may fare otherwise. None if that holds for all."""
         start, end = span
-        before, inside, after = self._due_in(start - HOUR, start), self._due_in(*span), self._due_in(end, end + HOUR)
+        before, after = self._due_in(start - runs.period, start), self._due_in(end, end + runs.period)
+        inside = self._due_in(*span)
         if not self._has_one_meaning or not _is_one_range(inside, span):
             return None
         fate_before, fate_after = self._common_fate(before), self._common_fate(after)
-        if bool(fate_before) != bool(fate_after):  # as where the log begins, so the next hour may yet be like the rest
+        if bool(fate_before) != bool(fate_after):  # as where the log begins, so the next may yet be like the rest
             return [end if fate_before else start]
         if not fate_before or fate_before != fate_after:
             return None
@@ -98,25 +98,29 @@ def _off_their_slots(
     plan = inside.plan
     if not plan.expression.on_calendar:
         return out_of_step(plan, before[-1].runs[0], runs, after[0].runs[0]) if inside.runs_each == 1 else None
-    per_hour = len(plan.expression.minute.values) * len(plan.expression.second.values)
-    if not len(before) == len(after) == per_hour or len(inside.range) != per_hour * (span.end - span.start) / HOUR:
+    minutes, periods = set(plan.expression.minute.values), (span.end - span.start) / runs.period
+    if minutes != {(minute * MINUTE + runs.period) % HOUR // MINUTE for minute in minutes}:
+        return None
+    per_period = len(minutes) * len(plan.expression.second.values) * runs.period / HOUR
+    if not len(before) == len(after) == per_period or len(inside.range) != per_period * periods:
         return None
     has_the_whole_minute = plan.expression.second.values == (0,) and plan.grace >= ON_TIME
     if runs.keep_their_minutes and has_the_whole_minute:
         return []
     starts = runs.starts if inside.runs_each == 1 else None
-    return list(_hours_off_their_slots([record.slot.at for record in before], starts, plan, span)) if starts else None
+    slots_before = [record.slot.at for record in before]
+    return list(_periods_off_their_slots(slots_before, starts, plan, span, runs.period)) if starts else None
 
 
-def _hours_off_their_slots(
-    slots_before: Sequence[Instant], starts: Sequence[Instant], plan: Plan, span: Span
+def _periods_off_their_slots(
+    slots_before: Sequence[Instant], starts: Sequence[Instant], plan: Plan, span: Span, period: int
 ) -> Iterator[Instant]:
-    """Each hour has the slots of the hour before the span."""
-    spacing = min(map(sub, (*slots_before[1:], slots_before[0] + HOUR), slots_before))
+    """Each has the slots of the period before the span."""
+    spacing = min(map(sub, (*slots_before[1:], slots_before[0] + period), slots_before))
     latest = min(plan.grace, max(spacing - JITTER, spacing / 2))  # a later run may be an early one of the next slot
-    for hour in range(int(span.start), int(span.end), HOUR):
-        own = starts[bisect_left(starts, hour) : bisect_left(starts, hour + HOUR)]
+    for start in range(int(span.start), int(span.end), period):
+        own = starts[bisect_left(starts, start) : bisect_left(starts, start + period)]
         lags = list(map(sub, own, slots_before))
-        since = hour - span.start + HOUR
+        since = start - span.start + period
         if len(own) != len(slots_before) or min(lags) < since or max(lags) >= since + latest:
-            yield hour + HOUR / 2
+            yield start + period / 2

@@ -4,7 +4,7 @@ import json
 
 from cronforensics.bundling import outline
 from cronforensics.cli.options import question_of
-from cronforensics.collectors.logs import reading
+from cronforensics.collectors.logs import folding, reading
 from cronforensics.history.apps import fair_sample, markers, own_rhythm
 from cronforensics.investigate import unfolding
 from cronforensics.investigate.story import investigate
@@ -21,9 +21,8 @@ from tests.investigate.asking import NOW, instant
 
 def let_small_logs_fold(monkeypatch):
     monkeypatch.setattr(reading, "FEWEST_TO_FOLD", 30)
-    monkeypatch.setattr(unfolding, "LISTED_RUNS", 20)
-    monkeypatch.setattr(json_report, "LISTED_RUNS", 20)
-    monkeypatch.setattr(outline, "LISTED_RUNS", 20)
+    for module in (folding, unfolding, json_report, outline):
+        monkeypatch.setattr(module, "LISTED_RUNS", 20)
     monkeypatch.setattr(impact, "_MOST_ROWS", 10)
     monkeypatch.setattr(aftermath, "_MOST_LOOKED_AT", 10)
     monkeypatch.setattr(findings, "_MOST_READ", 10)

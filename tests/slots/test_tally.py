@@ -34,10 +34,11 @@ def test_a_slot_wants_one_run_within_a_minute(second, expected):
     assert anomalies(tally("0 3 * * *", ["10 03:00:01", *second])) == expected
 
 
-def test_an_extra_run_of_an_every_minute_job_is_not_taken_for_hours_of_late_ones():
+@pytest.mark.parametrize("allowance", [0, 60], ids=["punctual", "lax"])
+def test_an_extra_run_of_an_every_minute_job_is_not_taken_for_hours_of_late_ones(allowance):
     runs = [f"10 {hour:02}:{minute:02}:01" for hour in (3, 4) for minute in range(60)]
 
-    tallied = tally("* * * * *", sorted([*runs, "10 04:30:40"]), seen=("10 03:00", "10 04:59:30"))
+    tallied = tally("* * * * *", sorted([*runs, "10 04:30:40"]), seen=("10 03:00", "10 04:59:30"), allowance=allowance)
 
     assert anomalies(tallied) == [("duplicate", "10 04:30", 2)]
 

@@ -110,6 +110,8 @@ ROUTINE = (
 FAILING = (EventKind.FAILED, EventKind.RETRY, EventKind.TROUBLE, EventKind.UNIT_FAILED, EventKind.NOT_SPAWNED)
 """What a run may log each time, for as long as it goes badly."""
 
+ENDS_BADLY = (EventKind.EXITED, EventKind.SIGNALLED, EventKind.TIMED_OUT, EventKind.PRINTED)
+
 
 class Stamp(NamedTuple):
     wall: Wall  # in `YEARLESS` where the line gives no year
@@ -196,6 +198,12 @@ class Entry:
 
     def cite(self, note: str = "") -> Citation:
         return Citation(self.source, self.line, self.text, note, None if self.line else self.at)
+
+
+def tells_of_failure(entry: Entry) -> bool:
+    """Without an end that only a pid ties to its run, since that may be another job's each time."""
+    event = entry.event
+    return event is not None and (event.kind in FAILING or (event.kind in ENDS_BADLY and bool(event.name)))
 
 
 @dataclass(eq=False, slots=True)

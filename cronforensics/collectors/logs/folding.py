@@ -4,17 +4,18 @@ The first and last hour of each row of such hours stay, and are judged like any 
 packed, and is unfolded wherever the rest of the evidence leaves a doubt.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, compress, groupby, pairwise
 from operator import attrgetter
 
-from cronforensics.collectors.logs.entry import Entry
+from cronforensics.collectors.logs.entry import Entry, tells_of_failure
 from cronforensics.collectors.logs.folds import Fold, Repeating
-from cronforensics.collectors.logs.hour_pattern import Parse, tells_of_failure
+from cronforensics.collectors.logs.hour_pattern import Parse
 from cronforensics.collectors.logs.hour_splitting import HourSplitter, prefix_of
 from cronforensics.collectors.logs.packing import Packer
 from cronforensics.collectors.logs.stamp_first import Rewriting
 from cronforensics.collectors.logs.steady_hours import SteadyHour, SteadyHours
+from cronforensics.model.report import LISTED_RUNS
 from cronforensics.sources.columns import ColumnLines, Columns, in_columns
 from cronforensics.sources.evidence import Line
 
@@ -49,6 +50,10 @@ class Folding:
         for row in self._rows:
             for hour in row[1:-1]:
                 hour.is_folded = True
+        if is_for_one_job:
+            steady_hours = list(chain(*self._rows))
+            _unfold_listed_runs(steady_hours)
+            _unfold_listed_runs(reversed(steady_hours))
 
     def lines(self) -> Iterator[Line]:
         for row in self._rows:
@@ -96,7 +101,11 @@ class Folding:
             # The parts take turns, and the first and last are not folded.
             parts = [list(part) for _, part in groupby(row, attrgetter("is_folded"))]
             for before, hours, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
-                folds.append(Fold(hours, before[-1], entries_of(before[-1]), next(iter(entries_of(after[0])))))
+                period = min(hour.seconds for hour in (before[-1], *hours, after[0]))
+                model = entries_of(before[-1])
+                if period < before[-1].seconds:
+                    model = {entry: how for entry, how in model.items() if entry.stamp.wall >= hours[0].wall - period}
+                folds.append(Fold(hours, period, before[-1], model, next(iter(entries_of(after[0])))))
         return folds
 
     def _sort_into_hours(self, batches: Iterator[Columns], steady_hours: SteadyHours) -> Iterator[Columns] | None:
@@ -105,12 +114,9 @@ class Folding:
         splitter = HourSplitter(batches)
         for hour, following in pairwise(chain(splitter.hours(), [None])):
             assert hour is not None
-            steady = steady_hours.take(hour, following)
-            self._hours.append(steady or hour.lines)
-            if steady:
-                allowance += (len(hour.hit_lines.texts) - steady.others) // 4 - steady.others
-            else:
-                allowance -= len(hour.lines.texts)
+            for part in steady_hours.take(hour, following):
+                self._hours.append(part)
+                allowance += _allowance_from(part)
             if following and (allowance < 0 or not hour.is_whole):
                 return chain([following.lines], splitter.rest())
         return None
@@ -126,6 +132,22 @@ class Folding:
             row.append(hour)
         if row:
             yield row
+
+
+def _allowance_from(hour: SteadyHour | Columns) -> int:
+    if isinstance(hour, Columns):
+        return -len(hour.texts)
+    return (hour.length - len(hour.kept)) // 4 - hour.others
+
+
+def _unfold_listed_runs(hours: Iterable[SteadyHour]) -> None:
+    """A report lists a job's first and last runs. To unfold them later would take another round."""
+    wanted = LISTED_RUNS // 2
+    for hour in hours:
+        if wanted <= 0:
+            return
+        hour.is_folded = False
+        wanted -= hour.runs
 
 
 def _keep_runs_whole(row: list[SteadyHour]) -> None:

@@ -1,30 +1,33 @@
 """What stands in a log for the hours that were left unparsed."""
 
 from array import array
-from collections.abc import Sequence, Set
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from itertools import count
-from math import floor
+from operator import attrgetter
 from typing import NamedTuple
 
 from cronforensics.collectors.logs.entry import Entry, EventKind
 from cronforensics.model.facts import Citation
 from cronforensics.model.history import Run
-from cronforensics.model.instants import HOUR, MINUTE, Instant, Span, Wall
+from cronforensics.model.instants import MINUTE, Instant, Span, Wall
 
 _ONE_TIME = 0.001  # seconds
 
 
 @dataclass(eq=False, slots=True)
 class FoldedHour:
+    """An hour, or one of the periods of an hour that has something odd in it."""
+
     wall: Wall  # at which it begins
+    seconds: int
     is_folded: bool
     ids: Sequence[int]  # the hashes of those of its runs, as bytes
 
-    def times_of(self, turns: Sequence[int]) -> Sequence[float]:
-        """The seconds into the hour of its lines with these turns, in order."""
+    def times_of(self, turns: Sequence[int], period: int) -> Sequence[float]:
+        """The seconds into it of the lines that have these turns in each period, in order."""
         raise NotImplementedError
 
 
@@ -44,11 +47,12 @@ class Repeating(NamedTuple):
 
 @dataclass(eq=False)
 class Fold:
-    """Hours in a row whose lines were left unparsed, since they only repeat those of the hour before."""
+    """Hours in a row whose lines were left unparsed, since they only repeat those of the period before."""
 
     hours: Sequence[FoldedHour]
+    period: int  # the seconds of the shortest of them and their neighbours
     model_hour: FoldedHour  # the one before them
-    model: dict[Entry, Repeating]  # its lines, which they repeat
+    model: dict[Entry, Repeating]  # the lines of its last period, which they repeat
     next_entry: Entry  # the first of the hour after them, which repeats those too
     is_stale: bool = False  # some have been unfolded since, so its log is to be read again
 
@@ -57,12 +61,17 @@ class Fold:
         """Once the entries are dated."""
         last = next(reversed(self.model))
         start = round(last.at - last.stamp.wall + self.hours[0].wall)
-        return Span(start, start + len(self.hours) * HOUR)
+        return Span(start, start + self.periods * self.period)
+
+    @cached_property
+    def periods(self) -> int:
+        """How often they repeat the model."""
+        return round(self.hours[-1].wall + self.hours[-1].seconds - self.hours[0].wall) // self.period
 
     @property
     def has_even_clock(self) -> bool:
         """Whether as much time passed as its stamps say."""
-        return self.span.end <= self.next_entry.at < self.span.end + HOUR
+        return self.span.end <= self.next_entry.at < self.span.end + self.period
 
     @cached_property
     def drifts(self) -> bool:
@@ -102,15 +111,17 @@ class Fold:
         entries = [self._line_at(run, at) for run, at in zip(runs, times, strict=True)]
         turns = sorted({turn for entry in entries if entry and (turn := self.model[entry].turn) is not None})
         # Each line with such a turn must be one of those, and its time be read as the parser reads it.
-        model_start = self.span.start - HOUR
-        read = [model_start + at for at in self.model_hour.times_of(turns)]
+        read = list(self._times_in([self.model_hour], turns))
         read = [at for at in read if at > runs[0].at - _ONE_TIME]  # a run of the hour before may end in this one
         if not all(entries) or len(read) != len(times):
             return None
         if any(at is None or abs(at - own) > _ONE_TIME for at, own in zip(times, read, strict=True)):
             return None
-        hours = zip(self.hours, count(model_start + HOUR, HOUR), strict=False)
-        return array("d", (start + at for hour, start in hours for at in hour.times_of(turns)))
+        return array("d", self._times_in(self.hours, turns))
+
+    def _times_in(self, hours: Sequence[FoldedHour], turns: Sequence[int]) -> Iterator[Instant]:
+        offset = self.hours[0].wall - self.span.start
+        return (hour.wall - offset + at for hour in hours for at in hour.times_of(turns, self.period))
 
     def _line_at(self, run: Run, at: Instant | None) -> Entry | None:
         cited = next((entry for entry in map(self._entry_of, run.citations) if entry and entry.at == at), None)
@@ -140,9 +151,9 @@ class Fold:
 
     def unfold(self, span: Span) -> None:
         """Marks each hour that the span touches."""
-        start, end = self.span
-        first, last = (floor((min(max(at, start - HOUR), end) - start) / HOUR) for at in span)
-        for hour in self.hours[max(first, 0) : last + 1]:
+        offset = self.hours[0].wall - self.span.start
+        first = bisect_right(self.hours, span.start + offset, key=lambda hour: hour.wall + hour.seconds)
+        for hour in self.hours[first : bisect_right(self.hours, span.end + offset, key=attrgetter("wall"))]:
             hour.is_folded, self.is_stale = False, True
 
 

@@ -31,6 +31,7 @@ class Match(NamedTuple):
     ids: list[bytes]
     first_turn: int
     next_turn: int  # with which the next hour is to begin
+    runs: int  # at a guess
 
 
 class Blanking(NamedTuple):
@@ -91,7 +92,8 @@ class Habit(NamedTuple):
         first = known or self._stamp_if_as_usual(parse(repeated.first_line), turn)
         if first is None or self.id_order != (loose_order_of(ids, repeated) if self.runs_overlap else order_of(ids)):
             return None
-        return Match(stamp or first, others, ids, turn, (turn + repeated.count) % self.pattern.lines)
+        next_turn = (turn + repeated.count) % self.pattern.lines
+        return Match(stamp or first, others, ids, turn, next_turn, repeated.count // len(self.pattern.shapes))
 
     def _is_all_there_is(self, hits: HourText) -> bool:
         return self.pattern.matches(hits) and (not self.pattern.untimed or hits.is_in_order)

@@ -10,7 +10,7 @@ from itertools import count
 from operator import itemgetter
 from typing import NamedTuple
 
-from cronforensics.collectors.logs.entry import FAILING, ROUTINE, Entry, EventKind, LogEvent
+from cronforensics.collectors.logs.entry import ENDS_BADLY, ROUTINE, Entry, LogEvent, tells_of_failure
 from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.collectors.messages.errors import failure_in
 from cronforensics.model.instants import HOUR, MINUTE
@@ -22,7 +22,6 @@ _NUMBER = re.compile("[0-9]+")
 _MINUTE_AND_SECOND = re.compile(r":[0-5][0-9]:[0-5][0-9](?![0-9])([.,]+[0-9])?")
 _MINUTE, _SECOND, _FRACTION = range(3)  # their places among a line's numbers
 _REST_OF_A_STAMP = re.compile(r"[0-9]*(?: ?[+-][0-9:]+)?(?: 20[0-9][0-9])?")
-_ENDS_BADLY = (EventKind.EXITED, EventKind.SIGNALLED, EventKind.TIMED_OUT, EventKind.PRINTED)
 _SECONDS_OF_SLACK = 3
 _LAST_SECOND = 57  # a later run may be an early one of the next minute
 _PROBES = ("0", "1", "2", "137", "500", "987654")  # numbers that programs mean something by, and one that is just large
@@ -52,6 +51,7 @@ class HourPattern:
 
     def __init__(self, model: HourText, roles: Sequence[Roles]) -> None:
         """With the roles for each of the model's lines."""
+        self.model, self._roles = model, roles
         self.lines, self.shapes = model.count, set(model.line_shapes)
         self.untimed = {shape for shape, each in zip(model.line_shapes, roles, strict=True) if not each.is_timed}
         numbers = model.numbers()
@@ -67,6 +67,10 @@ class HourPattern:
         self._fixed = _picker(fixed)
         self._expected = self._fixed(numbers)
         self._bounded = [(_picker(places), limits) for limits, places in by_limits.items()]
+
+    def part(self, start: int, end: int) -> "HourPattern":
+        """That of the lines at these places."""
+        return HourPattern(self.model.only(range(start, end)), self._roles[start:end])
 
     def first_turn(self, hour: HourText) -> int:
         """Unlike a cycle, it begins anew with each hour."""
@@ -200,12 +204,6 @@ def _is_plain(entry: Entry) -> bool:
     return entry.doubt is None and entry.repeats == 1
 
 
-def tells_of_failure(entry: Entry) -> bool:
-    """Without an end that only a pid ties to its run, since that may be another job's each time."""
-    event = entry.event
-    return event is not None and (event.kind in FAILING or (event.kind in _ENDS_BADLY and bool(event.name)))
-
-
 def events_by_shape(hour: HourText, parse: Parse) -> dict[bytes, LogEvent]:
     """What a line of each shape says, for those that say anything."""
     entries = {shape: parse(hour.line(row)) for shape, row in hour.examples.items()}
@@ -232,7 +230,7 @@ def gist_of(entry: Entry) -> object:
     """What a line says, apart from when, which process and how long the run took."""
     event = entry.event and entry.event._replace(pid="", value=None)
     if event and entry.event and tells_of_failure(entry):
-        status = entry.event.value if event.kind in _ENDS_BADLY else None
+        status = entry.event.value if event.kind in ENDS_BADLY else None
         known = failure_in(entry.message, entry.cite())
         event = event._replace(value=status, detail=known.kind.name if known else _NUMBER.sub("", event.detail))
     return entry.host, entry.tag, entry.unit, event

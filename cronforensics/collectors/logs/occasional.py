@@ -1,6 +1,5 @@
 """Lines of work that a job writes only now and then, between the lines that say that it starts and ends."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from cronforensics.collectors.logs.entry import EventKind
@@ -21,7 +20,7 @@ class Occasional:
     def __init__(self, starts: set[bytes], ends: set[bytes]) -> None:
         """With the shapes of the lines that start and end a run."""
         self._starts, self._ends = starts, ends
-        self._seen: Counter[bytes] = Counter()
+        self._examples: dict[bytes, set[str]] = {}  # lines, since an hour may be looked at twice
         self._is_harmless: dict[bytes, bool] = {}
 
     def others_among(self, hour: HourText, places: Sequence[int], parse: Parse) -> list[int]:
@@ -35,12 +34,13 @@ class Occasional:
         return others
 
     def _is_known(self, shape: bytes, hour: HourText, place: int, parse: Parse) -> bool:
-        if self._seen[shape] < _EXAMPLES:
-            if len(self._seen) < _MOST_SHAPES:
-                self._seen[shape] += 1
+        line, examples = hour.line(hour.rows[place]), self._examples.get(shape, set())
+        if len(examples) < _EXAMPLES or line in examples:
+            if len(self._examples) < _MOST_SHAPES:
+                self._examples[shape] = examples | {line}
             return False
         if shape not in self._is_harmless:
-            self._is_harmless[shape] = _is_harmless(hour.prefix, hour.line(hour.rows[place]), parse)
+            self._is_harmless[shape] = _is_harmless(hour.prefix, line, parse)
         return self._is_harmless[shape]
 
 

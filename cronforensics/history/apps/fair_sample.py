@@ -8,22 +8,22 @@ from operator import attrgetter
 from cronforensics.collectors.logs.entry import Entry
 from cronforensics.collectors.logs.folds import Fold, Regularity
 from cronforensics.history.apps.patterns import SAMPLE, Key, KeyOf
-from cronforensics.model.instants import HOUR, Span
+from cronforensics.model.instants import Span
 
 
 def keep_sample_fair(folds: Sequence[Fold], lines: Sequence[Entry], key_of: KeyOf, usual: Set[Key]) -> None:
     """Unfolds the hours that belong in the sample, unless they have just the shapes that are `usual` in it anyway."""
     wanted = SAMPLE
-    in_sample: dict[Fold, int] = {}  # how many of its hours
+    in_sample: dict[Fold, int] = {}  # how many of its periods
     for fold in sorted(folds, key=attrgetter("span"), reverse=True):
         later_lines = len(lines) - bisect_left(lines, fold.span.end, key=attrgetter("at"))
         if later_lines < wanted:
-            in_sample[fold] = min(ceil((wanted - later_lines) / len(fold.model)), len(fold.hours))
+            in_sample[fold] = min(ceil((wanted - later_lines) / len(fold.model)), fold.periods)
             wanted -= in_sample[fold] * len(fold.model)
     own = set(lines) if in_sample else set()
     if not all(_has_just(usual, fold, own, key_of) for fold in in_sample):
-        for fold, hours in in_sample.items():
-            fold.unfold(Span(fold.span.end - hours * HOUR, fold.span.end))
+        for fold, periods in in_sample.items():
+            fold.unfold(Span(fold.span.end - periods * fold.period, fold.span.end))
 
 
 def _has_just(usual: Set[Key], fold: Fold, own: Set[Entry], key_of: KeyOf) -> bool:
