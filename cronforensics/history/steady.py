@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter, itemgetter
 
-from cronforensics.collectors.logs.entry import ROUTINE, Entry, EventKind, Log, tells_of_failure
+from cronforensics.collectors.logs.entry import ROUTINE, Entry, EventKind, Log, LogEvent, tells_of_failure
 from cronforensics.collectors.logs.folds import Fold
 from cronforensics.collectors.logs.hour_text import as_bytes
 from cronforensics.collectors.messages.people import is_a_chore
@@ -24,8 +24,8 @@ from cronforensics.model.spans import hull, without
 
 CHEAP_TO_READ = 10_000  # lines
 _REACH = HOUR  # of anything that happens, on both sides
-_ENDINGS = (EventKind.EXITED, EventKind.SIGNALLED, EventKind.PRINTED)
-"""A pid leads them back to a run of up to a day before. Other lines are about the latest run."""
+_EXITS = (EventKind.EXITED, EventKind.SIGNALLED)
+_ENDINGS = (*_EXITS, EventKind.PRINTED)
 _OF_ONE_SLOT = (SecondScheduler.MESSAGES_TOGETHER, SecondScheduler.RUNS_TOGETHER, SecondScheduler.PROCESSES)
 
 
@@ -42,11 +42,15 @@ def unfold(hosts: Iterable[Host], spans: Iterable[Span]) -> None:
 
 
 def _unfold(fold: Fold, disjoint: Sequence[Span]) -> None:
+    for span in _touching(fold, disjoint):
+        fold.unfold(span)
+
+
+def _touching(fold: Fold, disjoint: Sequence[Span]) -> Sequence[Span]:
     """The spans are in order."""
     start, end = fold.span
     first = bisect_left(disjoint, start, key=attrgetter("end"))
-    for span in disjoint[first : bisect_left(disjoint, end, key=attrgetter("start"))]:
-        fold.unfold(span)
+    return disjoint[first : bisect_left(disjoint, end, key=attrgetter("start"))]
 
 
 def unfold_around_events(host: Host) -> None:
@@ -56,15 +60,27 @@ def unfold_around_events(host: Host) -> None:
         return
     spans = [span for log in host.logs if log.folds for span in disordered_spans(log)]
     period = min(fold.period for fold in folds)
-    for _, entry, event in host.events_by_log(*(kind for kind in EventKind if kind not in ROUTINE)):
-        if not entry.is_habitual and not is_a_chore(event):
-            reach = period if tells_of_failure(entry) else _REACH
-            spans.append(Span(entry.at - (DAY if event.kind in _ENDINGS else reach), entry.at + reach))
+    events = host.events_by_log(*(kind for kind in EventKind if kind not in ROUTINE))
+    of_note = [(entry, event) for _, entry, event in events if not entry.is_habitual and not is_a_chore(event)]
+    for entry, event in of_note:
+        reach = period if tells_of_failure(entry) or event.kind in _EXITS else _REACH
+        spans.append(Span(entry.at - reach, entry.at + reach))
+    _unfold_launches_of([(entry, event) for entry, event in of_note if event.kind in _ENDINGS], folds)
     if host.history.zone:
         changes = host.history.zone.transitions(*hull(at for fold in folds for at in fold.span))
         spans += _around(change.at for change in changes)
     spans += _around(at for step in host.history.steps for at in (step.before, step.after, step.after + step.slack))
     unfold([host], [*spans, *_around(moment.at for moment in host.history.moments)])
+
+
+def _unfold_launches_of(endings: Sequence[tuple[Entry, LogEvent]], folds: Sequence[Fold]) -> None:
+    """A pid leads each back to a run of up to a day before. Other lines are about the latest run."""
+    by_pid = [(entry, event) for entry, event in endings if not event.name]
+    pids = {as_bytes(pid) for entry, event in by_pid for pid in (entry.pid, event.pid) if pid}
+    days = merged(Span(entry.at - DAY, entry.at) for entry, _ in by_pid)
+    for fold in folds:
+        for span in _touching(fold, days):
+            fold.unfold_with_numbers(pids, span)
 
 
 def unfold_shared_ids(hosts: Sequence[Host]) -> None:

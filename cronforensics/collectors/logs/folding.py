@@ -10,6 +10,7 @@ from operator import attrgetter
 
 from cronforensics.collectors.logs.entry import Entry, tells_of_failure
 from cronforensics.collectors.logs.folds import Fold, Repeating
+from cronforensics.collectors.logs.habit_keeping import Habits
 from cronforensics.collectors.logs.hour_pattern import Parse
 from cronforensics.collectors.logs.hour_splitting import HourSplitter, prefix_of
 from cronforensics.collectors.logs.packing import Packer
@@ -39,13 +40,14 @@ class Folding:
         self._hours: list[SteadyHour | Columns] = []
         self._rewriting = rewriting
         opening, rest = self._rewritten(opening), map(self._rewritten, rest)
-        packer = Packer()
+        self._packer = Packer()
         parse_rewritten = (lambda text: parse(rewriting.back(text))) if rewriting else parse
-        steady = SteadyHours(parse_rewritten, packer, keeps_landmarks=keeps_landmarks, is_for_one_job=is_for_one_job)
+        habits = Habits(parse_rewritten, is_for_one_job=is_for_one_job)
+        self._steady = SteadyHours(habits, self._packer, keeps_landmarks=keeps_landmarks)
         batches = chain([opening], rest)
         has_hours = any(map(prefix_of, compress(opening.texts, opening.hits)))
-        self._unread = self._sort_into_hours(batches, steady) if has_hours else batches
-        packer.close_page()
+        self._unread = self._sort_into_hours(batches) if has_hours else batches
+        self._packer.close_page()
         self._rows = [] if self._unread else list(self._steady_rows())
         for row in self._rows:
             for hour in row[1:-1]:
@@ -56,9 +58,19 @@ class Folding:
             _unfold_listed_runs(reversed(steady_hours))
 
     def lines(self) -> Iterator[Line]:
+        if any(hour.wanted for hour in chain(*self._rows)):
+            self._cut_up_hours()
         for row in self._rows:
             _keep_runs_whole(row)
         return ColumnLines(map(self._as_written, chain(self._to_be_parsed(), self._unread or ())))
+
+    def _cut_up_hours(self) -> None:
+        """Where only some minutes of an hour have been unfolded, the rest stays folded."""
+        hours, self._hours = self._hours, []
+        for hour in hours:
+            self._hours += [hour] if isinstance(hour, Columns) else self._steady.cut_up(hour)
+        self._packer.close_page()
+        self._rows = list(self._steady_rows())
 
     def _to_be_parsed(self) -> Iterator[Columns]:
         for hour in self._hours:
@@ -108,13 +120,13 @@ class Folding:
                 folds.append(Fold(hours, period, before[-1], model, next(iter(entries_of(after[0])))))
         return folds
 
-    def _sort_into_hours(self, batches: Iterator[Columns], steady_hours: SteadyHours) -> Iterator[Columns] | None:
+    def _sort_into_hours(self, batches: Iterator[Columns]) -> Iterator[Columns] | None:
         """Gives the lines that are still unread, if it gives up."""
         allowance = _UNFOLDED_LINES
         splitter = HourSplitter(batches)
         for hour, following in pairwise(chain(splitter.hours(), [None])):
             assert hour is not None
-            for part in steady_hours.take(hour, following):
+            for part in self._steady.take(hour, following):
                 self._hours.append(part)
                 allowance += _allowance_from(part)
             if following and (allowance < 0 or not hour.is_whole):

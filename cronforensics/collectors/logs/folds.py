@@ -2,8 +2,8 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from operator import attrgetter
@@ -12,7 +12,8 @@ from typing import NamedTuple
 from cronforensics.collectors.logs.entry import Entry, EventKind
 from cronforensics.model.facts import Citation
 from cronforensics.model.history import Run
-from cronforensics.model.instants import MINUTE, Instant, Span, Wall
+from cronforensics.model.instants import ALWAYS, MINUTE, Instant, Span, Wall
+from cronforensics.model.spans import hull
 
 _ONE_TIME = 0.001  # seconds
 
@@ -25,6 +26,14 @@ class FoldedHour:
     seconds: int
     is_folded: bool
     ids: Sequence[int]  # the hashes of those of its runs, as bytes
+    wanted: Span | None = field(default=None, kw_only=True)  # the wall times for whose sake it was last unfolded
+
+    def unfold(self, wanted: Span) -> None:
+        self.is_folded, self.wanted = False, hull([*wanted, *(self.wanted or ())])
+
+    def numbers(self) -> Iterable[bytes]:
+        """All that its lines have."""
+        raise NotImplementedError
 
     def times_of(self, turns: Sequence[int], period: int) -> Sequence[float]:
         """The seconds into it of the lines that have these turns in each period, in order."""
@@ -147,14 +156,31 @@ class Fold:
         """Marks each hour that has one of these hashes of ids."""
         for hour in self.hours:
             if hour.ids and not ids.isdisjoint(hour.ids):
-                hour.is_folded, self.is_stale = False, True
+                self._unfold(hour, ALWAYS)
+
+    def unfold_with_numbers(self, numbers: Set[bytes], span: Span) -> None:
+        """Marks each hour that the span touches, if its lines have one of the numbers."""
+        for hour in self._touched_by(self._as_walls(span)):
+            if not numbers.isdisjoint(hour.numbers()):
+                self._unfold(hour, ALWAYS)
 
     def unfold(self, span: Span) -> None:
         """Marks each hour that the span touches."""
+        walls = self._as_walls(span)
+        for hour in self._touched_by(walls):
+            self._unfold(hour, walls)
+
+    def _unfold(self, hour: FoldedHour, wanted: Span) -> None:
+        hour.unfold(wanted)
+        self.is_stale = True
+
+    def _as_walls(self, span: Span) -> Span:
         offset = self.hours[0].wall - self.span.start
-        first = bisect_right(self.hours, span.start + offset, key=lambda hour: hour.wall + hour.seconds)
-        for hour in self.hours[first : bisect_right(self.hours, span.end + offset, key=attrgetter("wall"))]:
-            hour.is_folded, self.is_stale = False, True
+        return Span(span.start + offset, span.end + offset)
+
+    def _touched_by(self, walls: Span) -> Sequence[FoldedHour]:
+        first = bisect_right(self.hours, walls.start, key=lambda hour: hour.wall + hour.seconds)
+        return self.hours[first : bisect_right(self.hours, walls.end, key=attrgetter("wall"))]
 
 
 def _place_of(cited: Citation) -> tuple[object, ...]:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from math import isqrt
 from typing import NamedTuple
 
+from cronforensics.collectors.logs.cycles import Cycle
 from cronforensics.collectors.logs.entry import Stamp
 from cronforensics.collectors.logs.habit_learning import learn_habit
 from cronforensics.collectors.logs.habits import Habit, Match
-from cronforensics.collectors.logs.hour_pattern import Parse
+from cronforensics.collectors.logs.hour_pattern import HourPattern, Parse
 from cronforensics.collectors.logs.hour_splitting import Hour
 from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.collectors.logs.periods import Periods, periods_of
@@ -32,7 +33,7 @@ class Habits:
         self._parse, self._is_for_one_job = parse, is_for_one_job
         self.learnt = 0  # how many so far
         self._habit: Habit | None = None
-        self._periods: dict[int, Periods | None] = {}  # of each habit, once they are needed
+        self._periods: dict[HourPattern | Cycle, Periods | None] = {}  # of each habit, once they are needed
         self._odd_starts: list[int] = []  # of the parts of the last hour that was cut up
         self._odd_hours = 0  # in a row, that fitted no habit
         self._like_hours = 0  # that fitted none, and had the same words as the next
@@ -59,9 +60,14 @@ class Habits:
         return parts or [Part(hour, self._habit, found)]
 
     def _mostly_steady_parts(self, hour: Hour, stamp: Stamp | None) -> list[Part]:
-        if self._habit and self.learnt not in self._periods:
-            self._periods = {self.learnt: periods_of(self._habit, self._parse)}
-        periods = self._periods.get(self.learnt)
+        parts = self.in_periods(hour, self._habit, stamp) if self._habit else []
+        return parts if 2 * sum(bool(part.match) for part in parts) >= len(parts) else []
+
+    def in_periods(self, hour: Hour, whole: Habit, stamp: Stamp | None = None) -> list[Part]:
+        """Empty unless the habit repeats itself within the hour."""
+        if whole.pattern not in self._periods:
+            self._periods[whole.pattern] = periods_of(whole, self._parse)
+        periods = self._periods[whole.pattern]
         if periods is None:
             return []
         parts, seconds = list[Part](), periods.minutes * MINUTE
@@ -69,7 +75,7 @@ class Habits:
             found = habit.match(part.hits, self._parse, stamp) if part.hits else None
             stamp = found.first if found else stamp
             parts.append(Part(part, habit, found, len(parts) * seconds, seconds))
-        return parts if 2 * sum(bool(part.match) for part in parts) >= len(parts) else []
+        return parts
 
     def _should_learn(self, hits: HourText, found: Match | None, following: HourText) -> bool:
         if found:

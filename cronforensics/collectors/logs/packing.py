@@ -35,7 +35,7 @@ class Packer:
         return place
 
     def close_page(self) -> None:
-        """Must be called after the last `keep`."""
+        """Must be called between `keep` and `unpacked`."""
         items = [(_steps(numbers), _steps(offsets), texts, hits) for numbers, offsets, texts, hits in self._loose]
         packed = isal_zlib.compress(marshal.dumps(items, _WITHOUT_REFERENCES), 1)
         self._pages.append(packed)

@@ -1,7 +1,7 @@
 """Tells, hour by hour, whether a log only repeats itself, and packs the hours in which it does."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
 from operator import attrgetter, not_
@@ -10,7 +10,6 @@ from cronforensics.collectors.logs.entry import Stamp
 from cronforensics.collectors.logs.folds import FoldedHour, Repeating
 from cronforensics.collectors.logs.habit_keeping import Habits, Part
 from cronforensics.collectors.logs.habits import Habit
-from cronforensics.collectors.logs.hour_pattern import Parse
 from cronforensics.collectors.logs.hour_splitting import Hour
 from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.collectors.logs.packing import Packer, Place
@@ -54,6 +53,9 @@ class SteadyHour(FoldedHour):
         lines, start = self.habit.pattern.lines * period // self.seconds, self.wall % HOUR
         return sorted(at - start for turn in turns for at in self.times[(turn - self.first_turn) % lines :: lines])
 
+    def numbers(self) -> Iterable[bytes]:
+        return HourText.of_lines(self.prefix, self._hits().texts).numbers()
+
     def _hits(self) -> Columns:
         return self.all_lines().only_hits()
 
@@ -65,9 +67,8 @@ class SteadyHour(FoldedHour):
 class SteadyHours:
     """Takes one log's hours in the order written."""
 
-    def __init__(self, parse: Parse, packer: Packer, *, keeps_landmarks: bool, is_for_one_job: bool) -> None:
-        self._parse, self._packer, self._keeps_landmarks = parse, packer, keeps_landmarks
-        self._habits = Habits(parse, is_for_one_job=is_for_one_job)
+    def __init__(self, habits: Habits, packer: Packer, *, keeps_landmarks: bool) -> None:
+        self._habits, self._packer, self._keeps_landmarks = habits, packer, keeps_landmarks
         self._last: tuple[str, Stamp] | None = None  # the prefix and a stamp of the hour before, if it was steady
         self._expected: tuple[int, Wall, int] | None = None  # the habit, time and turn with which a row goes on
         self._ids: set[int] = set()  # the hashes of those in all steady hours
@@ -85,16 +86,33 @@ class SteadyHours:
                 self._expected = None
         return taken
 
+    def cut_up(self, hour: SteadyHour) -> list[SteadyHour]:
+        """Into its periods, if only some of them are wanted."""
+        wanted, hour.wanted = hour.wanted, None
+        if wanted is None or wanted.end - wanted.start >= hour.seconds or hour.seconds < HOUR:
+            return [hour]
+        parts = self._habits.in_periods(Hour(hour.prefix, hour.all_lines()), hour.habit)
+        if not parts or not all(part.match for part in parts):
+            return [hour]
+        packed = [self._packed(part, hour.wall + part.start, follows=True) for part in parts]
+        for part in packed:
+            part.is_folded = wanted.end < part.wall or part.wall + part.seconds <= wanted.start
+        return packed
+
     def _steady(self, part: Part) -> SteadyHour | None:
-        hour, habit, found, start, seconds = part
-        ids = set(map(hash, found.ids)) if found else set()
-        if not found or not habit or not self._ids.isdisjoint(ids):
+        found = part.match
+        if not found or not self._ids.isdisjoint(map(hash, found.ids)):
             return None
-        self._ids |= ids
-        self._last = hour.prefix, found.first
-        wall = found.first.wall // HOUR * HOUR + start
+        self._ids.update(map(hash, found.ids))
+        self._last = part.hour.prefix, found.first
+        wall = found.first.wall // HOUR * HOUR + part.start
         follows = self._expected == (self._habits.learnt, wall, found.first_turn) and not _ends_a_row(wall, found.first)
-        self._expected = self._habits.learnt, wall + seconds, found.next_turn
+        self._expected = self._habits.learnt, wall + part.seconds, found.next_turn
+        return self._packed(part, wall, follows=follows)
+
+    def _packed(self, part: Part, wall: Wall, *, follows: bool) -> SteadyHour:
+        hour, habit, found, _, seconds = part
+        assert habit and found
         lines = hour.lines
         kept = list(map(hour.hit_lines.line, found.others))
         if hour.hit_lines is not lines and self._keeps_landmarks:
@@ -104,7 +122,7 @@ class SteadyHours:
             wall=wall,
             seconds=seconds,
             is_folded=False,
-            ids=array("q", ids) if ids else (),
+            ids=array("q", set(map(hash, found.ids))) if found.ids else (),
             habit=habit,
             prefix=hour.prefix,
             packer=self._packer,
