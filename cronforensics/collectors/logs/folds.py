@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from operator import attrgetter
+from itertools import repeat
+from operator import add, attrgetter
 from typing import NamedTuple
 
 from cronforensics.collectors.logs.entry import Entry, EventKind
@@ -130,7 +131,8 @@ class Fold:
 
     def _times_in(self, hours: Sequence[FoldedHour], turns: Sequence[int]) -> Iterator[Instant]:
         offset = self.hours[0].wall - self.span.start
-        return (hour.wall - offset + at for hour in hours for at in hour.times_of(turns, self.period))
+        for hour in hours:
+            yield from map(add, hour.times_of(turns, self.period), repeat(hour.wall - offset))
 
     def _line_at(self, run: Run, at: Instant | None) -> Entry | None:
         cited = next((entry for entry in map(self._entry_of, run.citations) if entry and entry.at == at), None)

@@ -28,10 +28,11 @@ from cronforensics.collectors.messages.people import is_a_chore
 class Match(NamedTuple):
     first: Stamp  # of its first line, or at least of its hour
     others: list[int]  # the places of the hits that are no part of the habit
-    ids: list[bytes]
+    ids: set[int]  # their hashes
     first_turn: int
     next_turn: int  # with which the next hour is to begin
     runs: int  # at a guess
+    is_plain: bool  # no line had to be set aside or moved
 
 
 class Blanking(NamedTuple):
@@ -93,7 +94,8 @@ class Habit(NamedTuple):
         if first is None or self.id_order != (loose_order_of(ids, repeated) if self.runs_overlap else order_of(ids)):
             return None
         next_turn = (turn + repeated.count) % self.pattern.lines
-        return Match(stamp or first, others, ids, turn, next_turn, repeated.count // len(self.pattern.shapes))
+        runs = repeated.count // len(self.pattern.shapes)
+        return Match(stamp or first, others, set(map(hash, ids)), turn, next_turn, runs, repeated is hits)
 
     def _is_all_there_is(self, hits: HourText) -> bool:
         return self.pattern.matches(hits) and (not self.pattern.untimed or hits.is_in_order)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
-from operator import itemgetter
+from operator import add, itemgetter
 
 from cronforensics.model.instants import MINUTE
 
-_CLOCK = re.compile(rb"\n:(\d\d):(\d\d)(?:[.,]++(\d*))?")
+_CLOCK = re.compile(rb"\n:(\d\d):(\d\d(?:\.\d*)?)")
+_MINUTES_AS_SECONDS = {b"%02d" % minute: minute * MINUTE for minute in range(100)}
 _DIGITS = b"0123456789"
 _ONLY_DIGITS = bytes(byte if byte in _DIGITS else ord(" ") for byte in range(256))
 _clock_of = itemgetter(slice(len(":00:00")))
@@ -25,8 +25,9 @@ class HourText:
 
     @classmethod
     def of_lines(cls, prefix: str, texts: Sequence[str]) -> "HourText":
-        body = "\n".join(map(str.removeprefix, texts, repeat(prefix)))
-        if len(body) + len(texts) * len(prefix) >= sum(map(len, texts)) + len(texts):  # some line lacks the prefix
+        whole = "\n".join(texts)
+        body = whole.removeprefix(prefix).replace(f"\n{prefix}", "\n")
+        if len(body) + len(texts) * len(prefix) != len(whole):  # some line lacks the prefix
             body = "\n".join(_rows_with_clocks(prefix, texts))
         return cls(prefix, as_bytes(body), len(texts))
 
@@ -83,8 +84,8 @@ class HourText:
     @property
     def times(self) -> list[float]:
         """Each line's seconds into the hour. A line whose stamp has another form is left out."""
-        clocks = _CLOCK.findall(b"\n" + self.body)
-        return [int(minute) * MINUTE + float(second + b"." + fraction) for minute, second, fraction in clocks]
+        pieces = _CLOCK.split(b"\n" + self.body.replace(b",", b".").replace(b"..", b"."))
+        return list(map(add, map(_MINUTES_AS_SECONDS.__getitem__, pieces[1::3]), map(float, pieces[2::3])))
 
     @property
     def is_in_order(self) -> bool:

@@ -3,8 +3,8 @@
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress, count
-from operator import attrgetter, not_
+from itertools import chain, compress, count, repeat
+from operator import attrgetter, not_, sub
 
 from cronforensics.collectors.logs.entry import Stamp
 from cronforensics.collectors.logs.folds import FoldedHour, Repeating
@@ -31,6 +31,7 @@ class SteadyHour(FoldedHour):
     kept: list[Line]  # parsed even while it is folded: landmarks, and routine lines such as a daily job's launch
     others: int  # how many of those are hits
     follows: bool  # the hour before it has the same habit
+    is_plain: bool  # each of its hits has a turn, and they come in that order
     runs: int  # at a guess
     first_turn: int  # not 0 where it begins in the middle of a drifting job's run
     times: Sequence[float] = ()  # of the lines that have a turn, once they are asked for
@@ -49,12 +50,17 @@ class SteadyHour(FoldedHour):
 
     def times_of(self, turns: Sequence[int], period: int) -> Sequence[float]:
         if not self.times:
-            self.times = array("d", self.habit.repeated_in(HourText.of_lines(self.prefix, self._hits().texts)).times)
+            hits = self._hits_text()
+            self.times = array("d", (hits if self.is_plain else self.habit.repeated_in(hits)).times)
         lines, start = self.habit.pattern.lines * period // self.seconds, self.wall % HOUR
-        return sorted(at - start for turn in turns for at in self.times[(turn - self.first_turn) % lines :: lines])
+        times = chain.from_iterable(self.times[(turn - self.first_turn) % lines :: lines] for turn in turns)
+        return sorted(map(sub, times, repeat(start)))
 
     def numbers(self) -> Iterable[bytes]:
-        return HourText.of_lines(self.prefix, self._hits().texts).numbers()
+        return self._hits_text().numbers()
+
+    def _hits_text(self) -> HourText:
+        return HourText.of_lines(self.prefix, self._hits().texts)
 
     def _hits(self) -> Columns:
         return self.all_lines().only_hits()
@@ -101,9 +107,9 @@ class SteadyHours:
 
     def _steady(self, part: Part) -> SteadyHour | None:
         found = part.match
-        if not found or not self._ids.isdisjoint(map(hash, found.ids)):
+        if not found or not self._ids.isdisjoint(found.ids):
             return None
-        self._ids.update(map(hash, found.ids))
+        self._ids |= found.ids
         self._last = part.hour.prefix, found.first
         wall = found.first.wall // HOUR * HOUR + part.start
         follows = self._expected == (self._habits.learnt, wall, found.first_turn) and not _ends_a_row(wall, found.first)
@@ -122,7 +128,7 @@ class SteadyHours:
             wall=wall,
             seconds=seconds,
             is_folded=False,
-            ids=array("q", set(map(hash, found.ids))) if found.ids else (),
+            ids=array("q", found.ids) if found.ids else (),
             habit=habit,
             prefix=hour.prefix,
             packer=self._packer,
@@ -131,6 +137,7 @@ class SteadyHours:
             kept=kept,
             others=len(found.others),
             follows=follows,
+            is_plain=found.is_plain,
             runs=found.runs,
             first_turn=found.first_turn,
         )
