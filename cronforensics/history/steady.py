@@ -33,17 +33,14 @@ def folds_of(hosts: Iterable[Host]) -> list[Fold]:
     return [fold for host in hosts for log in host.logs for fold in log.folds]
 
 
-def unfold(hosts: Iterable[Host], spans: Iterable[Span]) -> None:
-    """Marks these times, in all logs of the hosts, to be read line by line."""
+def unfold(hosts: Iterable[Host], spans: Iterable[Span]) -> bool:
+    """Marks these times, in all logs of the hosts, to be read line by line. False if all have been read."""
     folds = folds_of(hosts)
     disjoint = merged(spans) if folds else []
-    for fold in folds if disjoint else ():
-        _unfold(fold, disjoint)
-
-
-def _unfold(fold: Fold, disjoint: Sequence[Span]) -> None:
-    for span in _touching(fold, disjoint):
+    touched = [(fold, span) for fold in folds for span in _touching(fold, disjoint)] if disjoint else []
+    for fold, span in touched:
         fold.unfold(span)
+    return bool(touched)
 
 
 def _touching(fold: Fold, disjoint: Sequence[Span]) -> Sequence[Span]:
@@ -119,7 +116,8 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
 
     in_the_open = merged([*_not_folded(job), *_own_lines(job)]) if own else []
     for fold in chain(*own.values()):
-        _unfold(fold, in_the_open)
+        for span in _touching(fold, in_the_open):
+            fold.unfold(span)
     if any(fold.is_stale for fold in chain(*own.values())):
         return {}  # its logs do not agree yet
     steady: dict[Span, SteadyRuns] = {}

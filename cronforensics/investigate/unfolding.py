@@ -32,6 +32,7 @@ class Rounds:
         self._gathered, self._lists_runs = gathered, lists_runs
         self._count = 0
         self._judged: dict[tuple[str, frozenset[str]], Judgement | None] = {}  # by the job's name and its hosts'
+        self._settled: set[tuple[str, frozenset[str]]] = set()  # which stand, whatever is unfolded for other jobs
         self._histories: dict[tuple[object, frozenset[str]], JobHistory] = {}
 
     @property
@@ -63,12 +64,16 @@ class Rounds:
             key = history.name, frozenset(history.hosts)
             if key not in self._judged:
                 judgement = judge(history)
-                unfold([host for name in history.hosts for host in by_name[name]], self._doubts(history, judgement))
+                own_hosts = [host for name in history.hosts for host in by_name[name]]
+                if not unfold(own_hosts, self._doubts(history, judgement)) and history.schedules:
+                    self._settled.add(key)
                 self._judged[key] = judgement and judgement._replace(doubts=())
             if judgement := self._judged[key]:
                 yield history, judgement
         stale = _with_stale_logs(with_folds)
-        self._judged = {key: found for key, found in self._judged.items() if stale.isdisjoint(key[1])}
+        self._judged = {
+            key: found for key, found in self._judged.items() if key in self._settled or stale.isdisjoint(key[1])
+        }
         self._histories = {key: found for key, found in self._histories.items() if stale.isdisjoint(key[1])}
 
     def unfold_all(self, hosts: Sequence[Host]) -> None:
@@ -76,6 +81,7 @@ class Rounds:
         if not any(map(_is_stale, self._gathered.logs)):
             unfold(hosts, [ALWAYS])
             self._judged.clear()
+            self._settled.clear()
             self._histories.clear()
 
     def _doubts(self, history: JobHistory, judgement: Judgement | None) -> Iterator[Span]:
