@@ -56,7 +56,7 @@ def unfold_around_events(host: Host) -> None:
     if not folds:
         return
     spans = [span for log in host.logs if log.folds for span in disordered_spans(log)]
-    period = min(fold.period for fold in folds)
+    period = _shortest_period(folds)
     events = host.events_by_log(*(kind for kind in EventKind if kind not in ROUTINE))
     of_note = [(entry, event) for _, entry, event in events if not entry.is_habitual and not is_a_chore(event)]
     for entry, event in of_note:
@@ -99,7 +99,7 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
         return {}
     runs = sorted([*history.runs, *history.absorbed], key=lambda run: run.at)
     times = [run.at for run in runs]
-    unfold(job.hosts, _around(chain(_turning_points(history), _commands_naming(job))))
+    unfold(job.hosts, [*_around(_turning_points(history), _shortest_period(folds)), *_around(_commands_naming(job))])
     unfold(job.hosts, (Span(run.slot, run.slot) for run in runs if run.slot is not None))
     own: dict[Span, list[Fold]] = defaultdict(list)
     for fold in folds:
@@ -122,7 +122,7 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
         return {}  # its logs do not agree yet
     steady: dict[Span, SteadyRuns] = {}
     for span, alike in sorted(own.items(), key=itemgetter(0)):
-        period = min(fold.period for fold in alike)
+        period = _shortest_period(alike)
         models = _between(runs, times, span.start - period, span.start)
         if _stand_for_their_runs(alike, models, _between(runs, times, span.end, span.end + period)):
             steady[span] = _FoldedRuns(alike, models, period)
@@ -177,8 +177,12 @@ def _between(runs: Sequence[Run], times: Sequence[Instant], start: Instant, end:
     return runs[bisect_left(times, start) : bisect_left(times, end)]
 
 
-def _around(times: Iterable[Instant]) -> list[Span]:
-    return [Span(at - _REACH, at + _REACH) for at in times if abs(at) < FOREVER]
+def _around(times: Iterable[Instant], reach: int = _REACH) -> list[Span]:
+    return [Span(at - reach, at + reach) for at in times if abs(at) < FOREVER]
+
+
+def _shortest_period(folds: Iterable[Fold]) -> int:
+    return min(fold.period for fold in folds)
 
 
 def _turning_points(history: JobHistory) -> Iterator[Instant]:

@@ -1,8 +1,10 @@
 """Reads those folded hours of the logs that the answer turns out to depend on."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from cronforensics.collectors.logs.entry import Log
 from cronforensics.history.assembly import history_of
@@ -23,6 +25,7 @@ from cronforensics.model.streaks import Streak
 _PATIENT_ROUNDS = 5  # after these, a log that still raises doubts is unfolded whole
 _PICTURED_SLOTS = 5  # the most that a finding's timeline is about
 _SHOWN_AROUND = 1 / 5  # of their length, on either side of them
+_AROUND_AN_EVENT = 1.5 * HOUR  # a change of the clocks is pictured with the hour on either side
 
 
 class Rounds:
@@ -126,15 +129,22 @@ def _shown_spans(job: JobReport, period: int, *, lists_runs: bool) -> Iterator[S
         times = [slot.at for slot in finding.slots[:_PICTURED_SLOTS]]
         times += [run.at for run in (finding.runs if is_all_pictured else finding.runs[:_PICTURED_SLOTS])]
         if times:
-            start, end = hull(times)
-            beside = period if len(finding.runs) <= _PICTURED_SLOTS else HOUR
-            margin = beside + (_SHOWN_AROUND * (end - start) if end - start > period else 0)
-            yield Span(start - margin, end + margin)
+            is_crowded = len(finding.runs) > _PICTURED_SLOTS
+            yield _pictured(hull(times), job, HOUR if is_crowded else period)
         if finding.runs_left_out:
             yield from map(_span_of, (finding.slots[: LISTED_RUNS // 2], finding.slots[-LISTED_RUNS // 2 :]))
     if lists_runs:
         yield from _until_listed(job.slots.streaks, lambda slots, count: slots[:count])
         yield from _until_listed(job.slots.streaks[::-1], lambda slots, count: slots[-count:])
+
+
+def _pictured(core: Span, job: JobReport, period: int) -> Span:
+    """With the slots beside it, and any event that may explain it."""
+    start, end = core
+    first, last = (bisect_left(job.moments, at, key=attrgetter("at")) for at in (start - HOUR, end + HOUR))
+    beside = _AROUND_AN_EVENT if first < last else period
+    margin = beside + (_SHOWN_AROUND * (end - start) if end - start > period else 0)
+    return Span(start - margin, end + margin)
 
 
 def _until_listed(streaks: Sequence[Streak], take: Callable[[Sequence[Slot], int], Sequence[Slot]]) -> Iterator[Span]:

@@ -127,7 +127,8 @@ def _two_schedules(case: Case) -> Iterator[Hypothesis]:
         why = f"The same work is scheduled under both {joined(kinds)}, and neither knows of the other."
     elif len(hosts) > 1:
         headline = f"{joined(hosts)} both run it" if len(hosts) == 2 else f"it is scheduled in {len(hosts)} places"
-        why = f"The same work is scheduled in {len(hosts)} places, {joined(hosts[:_MOST_NAMED])}, and each runs it."
+        named = joined(hosts) if len(hosts) <= _MOST_NAMED else f"among them {joined(hosts[:_MOST_NAMED])}"
+        why = f"The same work is scheduled in {len(hosts)} places, {named}, and each runs it."
     else:
         headline = _on_one_host(schedules)
         why = f"The same work has {len(schedules)} entries on {hosts[0]}, and each runs it."

@@ -27,6 +27,7 @@ def quiet_spans(plans: Plans, history: JobHistory, window: Span) -> list[Span]:
         return []
 
     events = sorted(at for at in _events(plans, history, window) if window.holds(at))
+    in_sight = [*history.coverage, *(obstacle.span for obstacle in history.obstacles if obstacle.proves_absence)]
     found = []
     for index in range(1, len(events)):
         if events[index] - events[index - 1] < shortest + 2 * margin:
@@ -34,7 +35,7 @@ def quiet_spans(plans: Plans, history: JobHistory, window: Span) -> list[Span]:
         # Runs that come in a burst may be making up as many slots before them.
         burst = bisect_right(events, events[index] + HOUR) - index
         span = Span(events[index - 1] + margin, events[index] - margin - burst * spacing)
-        if not _may_be_seen(span, history):
+        if not covers(in_sight, span):
             found.append(span)
         elif all(is_as_written(plan, configured) for configured in plans.configured):
             found += without([span], _changes_of_the_clocks(plans, history, span))
@@ -80,11 +81,6 @@ def _events(plans: Plans, history: JobHistory, window: Span) -> Iterator[Instant
             yield from (step.before, step.after, step.after + step.slack)
         for span in host.steps_watched:
             yield from span
-
-
-def _may_be_seen(span: Span, history: JobHistory) -> bool:
-    proofs = [obstacle.span for obstacle in history.obstacles if obstacle.proves_absence]
-    return covers([*history.coverage, *proofs], span)
 
 
 def _changes_of_the_clocks(plans: Plans, history: JobHistory, span: Span) -> Sequence[Span]:

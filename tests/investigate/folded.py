@@ -23,6 +23,7 @@ def let_small_logs_fold(monkeypatch):
     monkeypatch.setattr(reading, "FEWEST_TO_FOLD", 30)
     for module in (folding, unfolding, json_report, outline):
         monkeypatch.setattr(module, "LISTED_RUNS", 20)
+    monkeypatch.setattr(folding, "_COSTLY_RUNS", 200)
     monkeypatch.setattr(impact, "_MOST_ROWS", 10)
     monkeypatch.setattr(aftermath, "_MOST_LOOKED_AT", 10)
     monkeypatch.setattr(findings, "_MOST_READ", 10)

@@ -25,7 +25,8 @@ def test_folding_between_an_applications_scattered_faults_changes_no_answer(seed
     slots = range(START, START + every * 14 * HOUR, every * 60)
     faults = dice.choices(dice.sample(programs.FAULTS, dice.choice([1, 1, 3])), k=dice.choice([2, 8]))
     program = PROGRAMS[seed % len(PROGRAMS)](dice, every)
-    write_log(tmp_path, program, faults, longest=4, most_items=dice.choice([0, 0, 4]), slots=slots)
+    longest, most_items = dice.choice([4, 4, every * 55, every * 70]), dice.choice([0, 0, 4])
+    write_log(tmp_path, program, faults, longest=longest, most_items=most_items, slots=slots)
 
     assert_same(*answers(tmp_path, "poll_queue", schedule=dice.choice([None, *[f"*/{every} * * * *"] * 2])))
 

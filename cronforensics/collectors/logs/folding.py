@@ -4,8 +4,9 @@ The first and last hour of each row of such hours stay, and are judged like any 
 packed, and is unfolded wherever the rest of the evidence leaves a doubt.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, compress, groupby, pairwise
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from itertools import accumulate, chain, compress, groupby, pairwise
 from operator import attrgetter
 
 from cronforensics.collectors.logs.entry import Entry, tells_of_failure
@@ -21,6 +22,7 @@ from cronforensics.sources.columns import ColumnLines, Columns, in_columns
 from cronforensics.sources.evidence import Line
 
 _UNFOLDED_LINES = 60_000  # with this many more than it has folded, it gives up, so that memory stays bounded
+_COSTLY_RUNS = 2000
 
 
 class Folding:
@@ -53,9 +55,7 @@ class Folding:
             for hour in row[1:-1]:
                 hour.is_folded = True
         if is_for_one_job:
-            steady_hours = list(chain(*self._rows))
-            _unfold_listed_runs(steady_hours)
-            _unfold_listed_runs(reversed(steady_hours))
+            self._unfold_listed_runs()
 
     def lines(self) -> Iterator[Line]:
         if any(hour.wanted for hour in chain(*self._rows)):
@@ -63,6 +63,13 @@ class Folding:
         for row in self._rows:
             _keep_runs_whole(row)
         return ColumnLines(map(self._as_written, chain(self._to_be_parsed(), self._unread or ())))
+
+    def _unfold_listed_runs(self) -> None:
+        """A report lists a job's first and last runs. Where much is parsed anyway, this saves a costly round."""
+        hours = list(chain(*self._rows))
+        if sum(hour.runs for hour in hours if not hour.is_folded) > _COSTLY_RUNS:
+            for hour in (*_first_listed(hours), *_first_listed(hours[::-1])):
+                hour.is_folded = False
 
     def _cut_up_hours(self) -> None:
         """Where only some minutes of an hour have been unfolded, the rest stays folded."""
@@ -152,14 +159,9 @@ def _allowance_from(hour: SteadyHour | Columns) -> int:
     return (hour.length - len(hour.kept)) // 4 - hour.others
 
 
-def _unfold_listed_runs(hours: Iterable[SteadyHour]) -> None:
-    """A report lists a job's first and last runs. To unfold them later would take another round."""
-    wanted = LISTED_RUNS // 2
-    for hour in hours:
-        if wanted <= 0:
-            return
-        hour.is_folded = False
-        wanted -= hour.runs
+def _first_listed(hours: list[SteadyHour]) -> list[SteadyHour]:
+    runs_so_far = list(accumulate(hour.runs for hour in hours))
+    return hours[: bisect_left(runs_so_far, LISTED_RUNS // 2) + 1]
 
 
 def _keep_runs_whole(row: list[SteadyHour]) -> None:

@@ -10,6 +10,7 @@ from cronforensics.collectors.logs.entry import EventKind
 from cronforensics.collectors.logs.free_text import learn_free_texts
 from cronforensics.collectors.logs.habits import Blanking, Habit, by_keys, job_by_job
 from cronforensics.collectors.logs.hour_pattern import (
+    HourPattern,
     Parse,
     events_by_shape,
     gist_of,
@@ -93,7 +94,7 @@ def _with_blanking(one: HourText, other: HourText, blanking: Blanking, parse: Pa
             id_order, later_order = map(loose_order_of, ids, pair) if runs_overlap else map(order_of, ids)
             if id_order != later_order:
                 continue
-            pattern = learn_pattern(*pair, parse) or (None if id_order or jobs else learn_cycle(*pair, parse))
+            pattern = learn_pattern(*pair, parse) if id_order or jobs else _pattern_or_cycle(*pair, parse)
             if pattern:
                 may_be_first = pattern.run.lines if isinstance(pattern, Cycle) else [pair[1].first_line]
                 gists = {turn: entry and gist_of(entry) for turn, entry in enumerate(map(parse, may_be_first))}
@@ -102,6 +103,14 @@ def _with_blanking(one: HourText, other: HourText, blanking: Blanking, parse: Pa
                     pattern, gists, blanking, id_order, runs_overlap, fillers=fillers, jobs=jobs, occasional=occasional
                 )
     return None
+
+
+def _pattern_or_cycle(one: HourText, other: HourText, parse: Parse) -> HourPattern | Cycle | None:
+    """Where the first line keeps no minute, the job may drift too slowly to have moved its other lines yet."""
+    pattern = learn_pattern(one, other, parse)
+    if pattern and one.line_shapes[0] not in pattern.untimed:
+        return pattern
+    return learn_cycle(one, other, parse) or pattern
 
 
 def _likely_jobs(hour: HourText, parse: Parse) -> Iterator[dict[bytes, str]]:

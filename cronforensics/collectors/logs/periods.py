@@ -38,19 +38,26 @@ class Periods(NamedTuple):
 def periods_of(habit: Habit, parse: Parse) -> Periods | None:
     """The shortest in which it repeats itself."""
     pattern = habit.pattern
-    if not isinstance(pattern, HourPattern) or pattern.untimed:
+    if not isinstance(pattern, HourPattern):
         return None
-    minutes = [int(minute_of(row)[1:]) for row in pattern.model.rows]
-    lengths = [length for length in _LENGTHS if _rise_evenly(minutes, _MINUTES // length, step=length)]
+    lengths = [length for length in _LENGTHS if _fits_into(length, pattern)]
     meanings = [_meaning(line, parse) for line in pattern.model.lines] if lengths else []
     for length in lengths:
         periods = _MINUTES // length
-        lines, ids = len(minutes) // periods, len(habit.id_order) // periods
+        lines, ids = pattern.lines // periods, len(habit.id_order) // periods
         are_alike = all(items == items[:lines] * periods for items in (meanings, pattern.model.line_shapes))
         if are_alike and _rise_evenly(habit.id_order, periods, step=ids):
-            parts = [pattern.part(first, first + lines) for first in range(0, len(minutes), lines)]
+            parts = [pattern.part(first, first + lines) for first in range(0, pattern.lines, lines)]
             return Periods(length, [_of_a_part(habit, part, ids, parse) for part in parts])
     return None
+
+
+def _fits_into(length: int, pattern: HourPattern) -> bool:
+    """Whether each line has its likes in all periods of this length, and in the same minute if it keeps one."""
+    minutes = [int(minute_of(row)[1:]) for row in pattern.model.rows]
+    are_untimed = map(pattern.untimed.__contains__, pattern.model.line_shapes)
+    as_kept = [at - at % length if is_untimed else at for at, is_untimed in zip(minutes, are_untimed, strict=True)]
+    return _rise_evenly(as_kept, _MINUTES // length, step=length)
 
 
 def _rise_evenly(numbers: Sequence[int], periods: int, step: int) -> bool:

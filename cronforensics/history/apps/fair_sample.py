@@ -8,7 +8,7 @@ from operator import attrgetter
 from cronforensics.collectors.logs.entry import Entry
 from cronforensics.collectors.logs.folds import Fold, Regularity
 from cronforensics.history.apps.patterns import SAMPLE, Key, KeyOf
-from cronforensics.model.instants import Span
+from cronforensics.model.instants import ALWAYS, Span
 
 
 def keep_sample_fair(folds: Sequence[Fold], lines: Sequence[Entry], key_of: KeyOf, usual: Set[Key]) -> None:
@@ -24,6 +24,13 @@ def keep_sample_fair(folds: Sequence[Fold], lines: Sequence[Entry], key_of: KeyO
     if not all(_has_just(usual, fold, own, key_of) for fold in in_sample):
         for fold, periods in in_sample.items():
             fold.unfold(Span(fold.span.end - periods * fold.period, fold.span.end))
+
+
+def keep_ends_counted(folds: Sequence[Fold], ends: Set[Entry]) -> None:
+    """Unfolds the hours in which a run's last line passed for a filler, since some runs may lack it there."""
+    for fold in folds if ends else ():
+        if any(entry in ends and how.regularity is Regularity.FILLER for entry, how in fold.model.items()):
+            fold.unfold(ALWAYS)
 
 
 def _has_just(usual: Set[Key], fold: Fold, own: Set[Entry], key_of: KeyOf) -> bool:

@@ -17,7 +17,7 @@ from cronforensics.history.apps.beats import (
     Beats,
     bursts,
 )
-from cronforensics.history.apps.fair_sample import keep_sample_fair
+from cronforensics.history.apps.fair_sample import keep_ends_counted, keep_sample_fair
 from cronforensics.history.apps.own_rhythm import own_rhythm
 from cronforensics.history.apps.patterns import (
     AS_USUAL,
@@ -83,8 +83,9 @@ def find_markers(streams: Sequence[Stream], expected: Sequence[Instant], *, is_l
         trusts_shapes = False  # what does not follow the launches is something else
     else:
         trusts_shapes = beats.are_regular or any(stream.is_about_the_job for stream in streams)
-    choice = _Choice(lines, beats, key_of, patterns)
-    return choice.markers(in_time, trusts_shapes=trusts_shapes)
+    markers = _Choice(lines, beats, key_of, patterns).markers(in_time, trusts_shapes=trusts_shapes)
+    keep_ends_counted(folds, markers.closers)
+    return markers
 
 
 def _grouped(sample: Sequence[Entry], beats: Beats) -> tuple[KeyOf, list[Pattern]]:

@@ -43,18 +43,13 @@ class Program:
         return [run for own in self.own for run in own.runs]
 
     def count(self, runs: Sequence[Run]) -> int:
-        """With their likes in the hours that are folded, which the periods on both sides must have."""
+        """With their likes in the hours that are folded."""
         in_order = sorted(runs, key=attrgetter("at"))
-
-        def between(start: Instant, end: Instant) -> Sequence[Run]:
-            first, last = (bisect_left(in_order, at, key=attrgetter("at")) for at in (start, end))
-            return in_order[first:last]
-
         total = len(runs)
         for fold in (fold for stream in self.streams for fold in stream.folds):
-            start, end = fold.span
-            before = sum(map(fold.repeats, between(start - fold.period, start)))
-            total += fold.periods * min(before, len(between(end, end + fold.period)))
+            model = fold.span.start - fold.period, fold.span.start
+            first, last = (bisect_left(in_order, at, key=attrgetter("at")) for at in model)
+            total += fold.periods * sum(map(fold.repeats, in_order[first:last]))
         return total
 
     @property
