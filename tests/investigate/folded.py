@@ -4,7 +4,7 @@ import json
 
 from cronforensics.bundling import outline
 from cronforensics.cli.options import question_of
-from cronforensics.collectors.logs import folding, reading
+from cronforensics.collectors.logs import folding, reading, steady_hours
 from cronforensics.history.apps import fair_sample, markers, own_rhythm
 from cronforensics.investigate import unfolding
 from cronforensics.investigate.story import investigate
@@ -24,6 +24,7 @@ def let_small_logs_fold(monkeypatch):
     for module in (folding, unfolding, json_report, outline):
         monkeypatch.setattr(module, "LISTED_RUNS", 20)
     monkeypatch.setattr(folding, "_COSTLY_RUNS", 200)
+    monkeypatch.setattr(steady_hours, "_IDS_AT_ONCE", 200)
     monkeypatch.setattr(impact, "_MOST_ROWS", 10)
     monkeypatch.setattr(aftermath, "_MOST_LOOKED_AT", 10)
     monkeypatch.setattr(findings, "_MOST_READ", 10)

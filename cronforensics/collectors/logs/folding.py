@@ -16,7 +16,7 @@ from cronforensics.collectors.logs.hour_pattern import Parse
 from cronforensics.collectors.logs.hour_splitting import HourSplitter, prefix_of
 from cronforensics.collectors.logs.packing import Packer
 from cronforensics.collectors.logs.stamp_first import Rewriting
-from cronforensics.collectors.logs.steady_hours import SteadyHour, SteadyHours
+from cronforensics.collectors.logs.steady_hours import SteadyHour, SteadyHours, with_earlier_ids
 from cronforensics.model.report import LISTED_RUNS
 from cronforensics.sources.columns import ColumnLines, Columns, in_columns
 from cronforensics.sources.evidence import Line
@@ -50,6 +50,7 @@ class Folding:
         has_hours = any(map(prefix_of, compress(opening.texts, opening.hits)))
         self._unread = self._sort_into_hours(batches) if has_hours else batches
         self._packer.close_page()
+        self._set_apart_repeated_ids()
         self._rows = [] if self._unread else list(self._steady_rows())
         for row in self._rows:
             for hour in row[1:-1]:
@@ -63,6 +64,12 @@ class Folding:
         for row in self._rows:
             _keep_runs_whole(row)
         return ColumnLines(map(self._as_written, chain(self._to_be_parsed(), self._unread or ())))
+
+    def _set_apart_repeated_ids(self) -> None:
+        odd = with_earlier_ids(hour for hour in self._hours if isinstance(hour, SteadyHour))
+        for place, hour in enumerate(self._hours):
+            if isinstance(hour, SteadyHour) and hour in odd:
+                self._hours[place] = hour.all_lines()
 
     def _unfold_listed_runs(self) -> None:
         """A report lists a job's first and last runs. Where much is parsed anyway, this saves a costly round."""
@@ -143,12 +150,11 @@ class Folding:
     def _steady_rows(self) -> Iterator[list[SteadyHour]]:
         row: list[SteadyHour] = []
         for hour in self._hours:
-            if isinstance(hour, Columns):
-                continue
-            if row and not hour.follows:
+            if row and (isinstance(hour, Columns) or not hour.follows):
                 yield row
                 row = []
-            row.append(hour)
+            if isinstance(hour, SteadyHour):
+                row.append(hour)
         if row:
             yield row
 

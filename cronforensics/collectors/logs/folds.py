@@ -26,7 +26,7 @@ class FoldedHour:
     wall: Wall  # at which it begins
     seconds: int
     is_folded: bool
-    ids: Sequence[int]  # the hashes of those of its runs, as bytes
+    ids: Sequence[int]  # the hashes of those of its runs, as bytes; in order
     wanted: Span | None = field(default=None, kw_only=True)  # the wall times for whose sake it was last unfolded
 
     def unfold(self, wanted: Span) -> None:

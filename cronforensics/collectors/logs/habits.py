@@ -28,7 +28,7 @@ from cronforensics.collectors.messages.people import is_a_chore
 class Match(NamedTuple):
     first: Stamp  # of its first line, or at least of its hour
     others: list[int]  # the places of the hits that are no part of the habit
-    ids: set[int]  # their hashes
+    ids: list[bytes]
     first_turn: int
     next_turn: int  # with which the next hour is to begin
     runs: int  # at a guess
@@ -95,7 +95,7 @@ class Habit(NamedTuple):
             return None
         next_turn = (turn + repeated.count) % self.pattern.lines
         runs = repeated.count // len(self.pattern.shapes)
-        return Match(stamp or first, others, set(map(hash, ids)), turn, next_turn, runs, repeated is hits)
+        return Match(stamp or first, others, ids, turn, next_turn, runs, repeated is hits)
 
     def _is_all_there_is(self, hits: HourText) -> bool:
         return self.pattern.matches(hits) and (not self.pattern.untimed or hits.is_in_order)

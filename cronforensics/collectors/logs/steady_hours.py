@@ -1,9 +1,11 @@
 """Tells, hour by hour, whether a log only repeats itself, and packs the hours in which it does."""
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, count, repeat
+from itertools import chain, compress, count, pairwise, repeat
+from math import ceil
 from operator import attrgetter, not_, sub
 
 from cronforensics.collectors.logs.entry import Stamp
@@ -17,6 +19,8 @@ from cronforensics.model.instants import DAY, HOUR, Wall, as_datetime
 from cronforensics.sources.columns import Columns
 from cronforensics.sources.evidence import Line
 
+_IDS_AT_ONCE = 100_000
+_HASHES = 1 << 64  # that there are, on both sides of zero
 _offset_of = attrgetter("offset")
 _NEXT_HOUR = {f"{hour:02}": f"{hour + 1:02}" for hour in range(23)}
 
@@ -77,20 +81,12 @@ class SteadyHours:
         self._habits, self._packer, self._keeps_landmarks = habits, packer, keeps_landmarks
         self._last: tuple[str, Stamp] | None = None  # the prefix and a stamp of the hour before, if it was steady
         self._expected: tuple[int, Wall, int] | None = None  # the habit, time and turn with which a row goes on
-        self._ids: set[int] = set()  # the hashes of those in all steady hours
 
     def take(self, hour: Hour, following: Hour | None) -> list[SteadyHour | Columns]:
         """The hour or its parts. What is not steady stays as it is."""
         last, self._last = self._last, None
         stamp = _next_of_its_day(*last, hour.prefix) if last else None
-        taken: list[SteadyHour | Columns] = []
-        for part in self._habits.parts_of(hour, stamp, following):
-            if steady := self._steady(part):
-                taken.append(steady)
-            else:
-                taken.append(part.hour.lines)
-                self._expected = None
-        return taken
+        return [self._steady(part) or part.hour.lines for part in self._habits.parts_of(hour, stamp, following)]
 
     def cut_up(self, hour: SteadyHour) -> list[SteadyHour]:
         """Into its periods, if only some of them are wanted."""
@@ -107,9 +103,8 @@ class SteadyHours:
 
     def _steady(self, part: Part) -> SteadyHour | None:
         found = part.match
-        if not found or not self._ids.isdisjoint(found.ids):
+        if not found:
             return None
-        self._ids |= found.ids
         self._last = part.hour.prefix, found.first
         wall = found.first.wall // HOUR * HOUR + part.start
         follows = self._expected == (self._habits.learnt, wall, found.first_turn) and not _ends_a_row(wall, found.first)
@@ -128,7 +123,7 @@ class SteadyHours:
             wall=wall,
             seconds=seconds,
             is_folded=False,
-            ids=array("q", found.ids) if found.ids else (),
+            ids=array("q", sorted(set(map(hash, found.ids)))) if found.ids else (),
             habit=habit,
             prefix=hour.prefix,
             packer=self._packer,
@@ -141,6 +136,22 @@ class SteadyHours:
             runs=found.runs,
             first_turn=found.first_turn,
         )
+
+
+def with_earlier_ids(hours: Iterable[SteadyHour]) -> set[SteadyHour]:
+    """Those that share an id with an hour before them. One set of a year's ids would take a third of all memory."""
+    with_ids = [hour for hour in hours if hour.ids]
+    shares = ceil(sum(len(hour.ids) for hour in with_ids) / _IDS_AT_ONCE)
+    edges = [-_HASHES // 2 + _HASHES * share // shares for share in range(shares + 1)] if shares else []
+    found = set()
+    for low, high in pairwise(edges):
+        seen: set[int] = set()
+        for hour in with_ids:
+            ids = hour.ids[bisect_left(hour.ids, low) : bisect_left(hour.ids, high)]
+            if not seen.isdisjoint(ids):
+                found.add(hour)
+            seen.update(ids)
+    return found
 
 
 def _next_of_its_day(last_prefix: str, last: Stamp, prefix: str) -> Stamp | None:
