@@ -3,18 +3,23 @@
 import json
 import os
 import random
+import tempfile
 import uuid
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.answers import checked
-from benchmarks.harness import Bench, Benchmark, Row, Timing, in_little_memory, within
+from benchmarks.harness import Bench, Benchmark, BenchmarkError, Row, Timing, in_little_memory, within
 from benchmarks.inputs.host import NOUNS, VERBS, Planted
 from benchmarks.many_runs import JOB, START, diagnose, host_of, pipeline
 
 Writer = Callable[[int, random.Random], Iterator[str]]
 LOST = Planted(JOB.name, "missing", "unknown")
+FAILED = Planted(JOB.name, "failed", "job-error")
+MEANT = ("--schedule", JOB.expression)
+ONE_FAILURE_IN = 307  # runs; a prime, so that they come in every minute of the hour
 
 
 def stamp(at: float) -> str:
@@ -64,10 +69,21 @@ def mailer(slot: int, dice: random.Random) -> Iterator[str]:
         yield f"{stamp(slot + second)} INFO {JOB.name} {message}"
 
 
-def failing_in_december(slot: int, dice: random.Random) -> Iterator[str]:
-    has_failed = datetime.fromtimestamp(slot, UTC).month == 12
+def _run(slot: int, dice: random.Random, *, has_failed: bool) -> Iterator[str]:
     yield f"{stamp(slot + dice.random())} INFO {JOB.name} started"
     yield f"{stamp(slot + 2)} {f'ERROR {JOB.name} failed: no disk' if has_failed else f'INFO {JOB.name} finished'}"
+
+
+def failing_in_december(slot: int, dice: random.Random) -> Iterator[str]:
+    return _run(slot, dice, has_failed=datetime.fromtimestamp(slot, UTC).month == 12)
+
+
+def is_unlucky(slot: int) -> bool:
+    return slot // 60 % ONE_FAILURE_IN == 0
+
+
+def flaky(slot: int, dice: random.Random) -> Iterator[str]:
+    return _run(slot, dice, has_failed=is_unlucky(slot))
 
 
 def shared_worker(slot: int, dice: random.Random) -> Iterator[str]:
@@ -102,19 +118,47 @@ class _Year:
 
 
 def varied_runs(bench: Bench) -> Iterator[Row]:
-    year, meant = _Year(bench), ("--schedule", JOB.expression)
-    yield year.diagnosed("in a Celery worker's log, with ids", celery_worker, *meant)
-    yield year.diagnosed("under a systemd timer", systemd_timer, *meant)
-    yield year.diagnosed("as JSON with epochs, and a line for each item", pino_with_items, *meant)
-    yield year.diagnosed("with free text in its lines of work", mailer, *meant)
+    year = _Year(bench)
+    yield year.diagnosed("in a Celery worker's log, with ids", celery_worker, *MEANT)
+    yield year.diagnosed("under a systemd timer", systemd_timer, *MEANT)
+    yield year.diagnosed("as JSON with epochs, and a line for each item", pino_with_items, *MEANT)
+    yield year.diagnosed("with free text in its lines of work", mailer, *MEANT)
     yield year.diagnosed("under APScheduler's interval", interval_trigger)
     yield year.diagnosed("as a loop that drifts", sleeping_loop)
     has_a_december = datetime.fromtimestamp(year.slots[-1], UTC).month == 12
-    failed = [Planted(JOB.name, "failed", "job-error")] * has_a_december
-    yield year.diagnosed("with every run of its last month failing", failing_in_december, *meant, also=failed)
+    failed = [FAILED] * has_a_december
+    yield year.diagnosed("with every run of its last month failing", failing_in_december, *MEANT, also=failed)
     log = year.log_of(shared_worker)
     ours = checked(bench.ours("scan", log, "--format", "json", exits=[1]), {LOST})
     yield year.row("`scan`, that year in the log of a worker with three tasks", ours, log)
 
 
-BENCHMARKS = [Benchmark("varied-runs", varied_runs)]
+def flaky_runs(bench: Bench) -> Iterator[Row]:
+    year = _Year(bench)
+    row = year.diagnosed(f"with one run in {ONE_FAILURE_IN} failing", flaky, *MEANT, also=[FAILED])
+    if (counted := row.ours.json()["jobs"][0]["failed"]) != sum(map(is_unlucky, year.slots)):
+        raise BenchmarkError(f"wrong answer: {counted} failed slots")
+    yield row
+    for form in ("text", "html"):
+        ours = bench.ours("diagnose", JOB.name, year.log_of(flaky), *MEANT, "--format", form)
+        if "no disk" not in ours.output:
+            raise BenchmarkError(f"wrong answer: {ours.output[:200]}")
+        yield within(f"the same, as {form}", "as JSON", ours, row.ours, 1.5)
+
+
+def collected_runs(bench: Bench) -> Iterator[Row]:
+    year = _Year(bench)
+    log = year.log_of(celery_worker)
+    with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
+        bundle = Path(folder, "year.tar.gz")
+        ours = bench.ours("collect", JOB.name, log, *MEANT, "-o", bundle)
+        diagnose(replace(bench, repeats=1), bundle, {LOST}, len(year.slots), *MEANT)
+    theirs = diagnose(bench, log, {LOST}, len(year.slots), *MEANT)
+    yield within("`collect` of that year in a Celery worker's log", "our `diagnose`", ours, theirs, 3)
+
+
+BENCHMARKS = [
+    Benchmark("varied-runs", varied_runs),
+    Benchmark("flaky-runs", flaky_runs),
+    Benchmark("collected-runs", collected_runs),
+]
