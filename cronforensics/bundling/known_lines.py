@@ -11,6 +11,8 @@ from cronforensics.collectors.shapes import with_zeroes
 from cronforensics.sources.columns import Columns
 
 _MOST_SHAPES = 4096
+_MOST_PLACES = 8  # of ids
+_BEFORE_AN_ID = 4  # bytes
 _LINES_AT_ONCE = 500  # what is learnt from these serves the next
 _ID = re.compile(rb"[0a-f]{8}(?:(?:-[0a-f]{4}){3}-[0a-f]{12}|[0a-f]{16}|[0a-f]{24})\b")  # once its digits are zeroes
 # Whether these are masked turns on their digits: a long number may be a date, and `admin123` is a password.
@@ -35,14 +37,16 @@ class Part(NamedTuple):
 class KnownLines:
     def __init__(self) -> None:
         self._treatments: dict[bytes, Treatment] = {}
-        self._has_ids = False
+        self._ids: dict[bytes, re.Pattern[bytes]] = {}  # by the text before them, which makes the search quick
 
     def keep_like(self, entry: Entry, text: str, masked: str) -> None:
         """Those of its shape are all to be kept, as far as they can be masked as it was."""
         run_id = entry.event.id if entry.event else ""
         has_id = bool(_ID.fullmatch(with_zeroes(run_id)))
         rest = text.replace(run_id, "") if has_id else text
-        self._has_ids |= has_id
+        if has_id and len(self._ids) < _MOST_PLACES:
+            before = with_zeroes(text.partition(run_id)[0])[-_BEFORE_AN_ID:]
+            self._ids[before] = re.compile(re.escape(before) + _ID.pattern)
         if masked == text and not _may_have_a_secret(rest, entry):
             self._learn(text, Treatment())
         elif entry.tag and text.endswith(entry.message):
@@ -60,8 +64,10 @@ class KnownLines:
             self._treatments.setdefault(self._keys(text), treatment)
 
     def _keys(self, lines: str) -> bytes:
-        zeroed = with_zeroes(lines)
-        return _ID.sub(b"\0", zeroed) if self._has_ids else zeroed
+        keys = with_zeroes(lines)
+        for before, pattern in self._ids.items():
+            keys = (before + b"\0").join(pattern.split(keys))
+        return keys
 
     def sorted_out(self, batches: Iterable[Columns]) -> Iterator[Part]:
         """All the lines in order."""

@@ -17,6 +17,7 @@ from cronforensics.collectors.logs.hour_splitting import HourSplitter, prefix_of
 from cronforensics.collectors.logs.packing import Packer
 from cronforensics.collectors.logs.stamp_first import Rewriting
 from cronforensics.collectors.logs.steady_hours import SteadyHour, SteadyHours, with_earlier_ids
+from cronforensics.model.instants import ALWAYS, HOUR, Span
 from cronforensics.model.report import LISTED_RUNS
 from cronforensics.sources.columns import ColumnLines, Columns, in_columns
 from cronforensics.sources.evidence import Line
@@ -52,9 +53,7 @@ class Folding:
         self._packer.close_page()
         self._set_apart_repeated_ids()
         self._rows = [] if self._unread else list(self._steady_rows())
-        for row in self._rows:
-            for hour in row[1:-1]:
-                hour.is_folded = True
+        self._fold_rows()
         if is_for_one_job:
             self._unfold_listed_runs()
 
@@ -71,12 +70,19 @@ class Folding:
             if isinstance(hour, SteadyHour) and hour in odd:
                 self._hours[place] = hour.all_lines()
 
+    def _fold_rows(self) -> None:
+        for row in self._rows:
+            for hour in row[1:-1]:
+                hour.is_folded = True
+        for row, following in pairwise(self._rows):
+            _narrow_edges(row[-1], following[0])
+
     def _unfold_listed_runs(self) -> None:
         """A report lists a job's first and last runs. Where much is parsed anyway, this saves a costly round."""
         hours = list(chain(*self._rows))
         if sum(hour.runs for hour in hours if not hour.is_folded) > _COSTLY_RUNS:
             for hour in (*_first_listed(hours), *_first_listed(hours[::-1])):
-                hour.is_folded = False
+                hour.unfold(ALWAYS)
 
     def _cut_up_hours(self) -> None:
         """Where only some minutes of an hour have been unfolded, the rest stays folded."""
@@ -85,6 +91,8 @@ class Folding:
             self._hours += [hour] if isinstance(hour, Columns) else self._steady.cut_up(hour)
         self._packer.close_page()
         self._rows = list(self._steady_rows())
+        for row in self._rows:
+            row[0].is_folded = row[-1].is_folded = False
 
     def _to_be_parsed(self) -> Iterator[Columns]:
         for hour in self._hours:
@@ -163,6 +171,14 @@ def _allowance_from(hour: SteadyHour | Columns) -> int:
     if isinstance(hour, Columns):
         return -len(hour.texts)
     return (hour.length - len(hour.kept)) // 4 - hour.others
+
+
+def _narrow_edges(last: SteadyHour, first: SteadyHour) -> None:
+    """Where only some odd minutes lie between two rows, the periods next to those are edge enough."""
+    end = last.wall + last.seconds
+    if 0 < first.wall - end < HOUR:
+        last.unfold(Span(end - 1, end - 1))
+        first.unfold(Span(first.wall, first.wall))
 
 
 def _first_listed(hours: list[SteadyHour]) -> list[SteadyHour]:

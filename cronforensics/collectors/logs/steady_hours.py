@@ -96,7 +96,7 @@ class SteadyHours:
         parts = self._habits.in_periods(Hour(hour.prefix, hour.all_lines()), hour.habit)
         if not parts or not all(part.match for part in parts):
             return [hour]
-        packed = [self._packed(part, hour.wall + part.start, follows=True) for part in parts]
+        packed = [self._packed(part, hour.wall + part.start, follows=hour.follows or part.start > 0) for part in parts]
         for part in packed:
             part.is_folded = wanted.end < part.wall or part.wall + part.seconds <= wanted.start
         return packed
