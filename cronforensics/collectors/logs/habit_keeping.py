@@ -47,17 +47,29 @@ class Habits:
             return [Part(hour)]
         found = self._habit and self._habit.match(hits, self._parse, stamp)
         parts = [] if found else self._mostly_steady_parts(hour, stamp)
-        odd_before, self._odd_starts = self._odd_starts, [part.start for part in parts if not part.match]
-        is_a_lapse = bool(parts) and self._odd_starts != odd_before
+        is_a_lapse = self._is_a_lapse(parts)
         self._odd_hours = 0 if found or is_a_lapse else self._odd_hours + 1
         if next_hits and not is_a_lapse and self._should_learn(hits, found, next_hits):
-            habit = learn_habit(hits, next_hits, self._parse)
-            if habit and not (found and self._habit and habit.pattern.lines <= self._habit.pattern.lines):
-                self._habit = habit if self._is_for_one_job else habit._replace(occasional=None)
-                self.learnt, self._fuller_hours = self.learnt + 1, 0
-                return [Part(hour, self._habit, self._habit.match(hits, self._parse))]
-            self._vain_tries += not found
+            habit = self._learn(hits, next_hits, only_if_fuller=bool(found))
+            if habit:
+                return [Part(hour, habit, habit.match(hits, self._parse))]
         return parts or [Part(hour, self._habit, found)]
+
+    def _is_a_lapse(self, parts: Sequence[Part]) -> bool:
+        """Where the same minutes were odd in the hour before, the habit may have changed instead."""
+        odd_before, self._odd_starts = self._odd_starts, [part.start for part in parts if not part.match]
+        return bool(parts) and self._odd_starts != odd_before
+
+    def _learn(self, hits: HourText, following: HourText, *, only_if_fuller: bool) -> Habit | None:
+        habit = learn_habit(hits, following, self._parse)
+        if habit is None:
+            self._vain_tries += not only_if_fuller
+            return None
+        if only_if_fuller and self._habit and habit.pattern.lines <= self._habit.pattern.lines:
+            return None
+        self._habit = habit if self._is_for_one_job else habit._replace(occasional=None)
+        self.learnt, self._fuller_hours = self.learnt + 1, 0
+        return self._habit
 
     def _mostly_steady_parts(self, hour: Hour, stamp: Stamp | None) -> list[Part]:
         parts = self.in_periods(hour, self._habit, stamp) if self._habit else []

@@ -23,7 +23,7 @@ class Periods(NamedTuple):
     habits: Sequence[Habit]  # one for each
 
     def parts_of(self, hour: Hour) -> list[Hour]:
-        """One for each period, which may be empty. None at all unless its lines are in order."""
+        """One for each period, with or without lines. An hour whose lines are out of order has no parts."""
         if hour.hits is None or hour.hits.has_line_breaks:
             return []
         minutes = list(map(minute_of, hour.hits.rows))
