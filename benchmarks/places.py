@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.answers import checked
-from benchmarks.harness import CRONFORENSICS, Bench, Benchmark, Row, faster, require, within
+from benchmarks.harness import CRONFORENSICS, Bench, Benchmark, BenchmarkError, Row, faster, require, within
 from benchmarks.inputs.host import Planted
 from benchmarks.logs import HOST, JOB, syslog_root
 from tests.services.ssh.fleet import SSHD, Fleet
@@ -32,6 +32,8 @@ def one_core(bench: Bench) -> Iterator[Row]:
 def over_ssh(bench: Bench) -> Iterator[Row]:
     """The host is a root folder with GNU tools behind an sshd on loopback. Entering it needs root, or sudo."""
     require("ssh", SSHD, "busybox")
+    if not Path("/run/sshd").is_dir():
+        raise BenchmarkError("run tests/services/ssh/install.sh first")
     source = syslog_root(bench)
     with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
         fleet = Fleet(Path(folder))
