@@ -4,7 +4,7 @@ import os
 import random
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -90,13 +90,17 @@ def year_own_log(bench: Bench) -> Iterator[Row]:
     yield in_little_memory(row)
 
 
-def year_collect(bench: Bench) -> Iterator[Row]:
-    root = syslog_root(bench)
+def collected(bench: Bench, work: str, path: Path, check: Callable[[Bench, Path], Timing], *options: str) -> Row:
+    """`check` diagnoses the bundle, and then the evidence itself."""
     with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
         bundle = Path(folder, "year.tar.gz")
-        ours = bench.ours("collect", JOB.name, root, "-o", bundle)
-        diagnose_host(replace(bench, repeats=1), bundle)
-    yield within("`collect` of that year", "our `diagnose`", ours, diagnose_host(bench, root), 3)
+        ours = bench.ours("collect", JOB.name, path, *options, "-o", bundle)
+        check(replace(bench, repeats=1), bundle)
+    return within(f"`collect` of {work}", "our `diagnose`", ours, check(bench, path), 3)
+
+
+def year_collect(bench: Bench) -> Iterator[Row]:
+    yield collected(bench, "that year", syslog_root(bench), diagnose_host)
 
 
 BENCHMARKS = [

@@ -3,17 +3,15 @@
 import json
 import os
 import random
-import tempfile
 import uuid
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.answers import checked
 from benchmarks.harness import Bench, Benchmark, BenchmarkError, Row, Timing, in_little_memory, within
 from benchmarks.inputs.host import NOUNS, VERBS, Planted
-from benchmarks.many_runs import JOB, START, diagnose, host_of, pipeline
+from benchmarks.many_runs import JOB, START, collected, diagnose, host_of, pipeline
 
 Writer = Callable[[int, random.Random], Iterator[str]]
 LOST = Planted(JOB.name, "missing", "unknown")
@@ -148,13 +146,11 @@ def flaky_runs(bench: Bench) -> Iterator[Row]:
 
 def collected_runs(bench: Bench) -> Iterator[Row]:
     year = _Year(bench)
-    log = year.log_of(celery_worker)
-    with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
-        bundle = Path(folder, "year.tar.gz")
-        ours = bench.ours("collect", JOB.name, log, *MEANT, "-o", bundle)
-        diagnose(replace(bench, repeats=1), bundle, {LOST}, len(year.slots), *MEANT)
-    theirs = diagnose(bench, log, {LOST}, len(year.slots), *MEANT)
-    yield within("`collect` of that year in a Celery worker's log", "our `diagnose`", ours, theirs, 3)
+
+    def check(bench: Bench, path: Path) -> Timing:
+        return diagnose(bench, path, {LOST}, len(year.slots), *MEANT)
+
+    yield collected(bench, "that year in a Celery worker's log", year.log_of(celery_worker), check, *MEANT)
 
 
 BENCHMARKS = [

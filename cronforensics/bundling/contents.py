@@ -45,7 +45,7 @@ def bundle_contents(
     reports = [_investigated(evidence, each) for each in questions]
     selection = Selection(typed, reports, _all_schedules(evidence))
     harmless = {name for report in reports for name in harmless_names(report)}
-    is_folded = any(job.run_count > len(job.runs) for report in reports for job in report.jobs)
+    is_folded = any(job.omits_runs for report in reports for job in report.jobs)
     wanted = _Answer.of(reports, is_folded)
     del reports  # each trial makes as much again
     pseudonymiser = Pseudonymiser(harmless)

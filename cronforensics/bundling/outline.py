@@ -7,9 +7,9 @@ from enum import Enum
 
 from cronforensics.masking import mask
 from cronforensics.model.facts import Citation, Gap
-from cronforensics.model.history import Run
 from cronforensics.model.report import LISTED_RUNS, Hazard, Report
 from cronforensics.model.schedule import Schedule
+from cronforensics.model.sequences import ends
 from cronforensics.model.zones import Zone
 
 _STATE = re.compile(r"[a-z]++(?:-[a-z]++)*+")  # such as partly-seen; any other text may hold a secret
@@ -32,14 +32,13 @@ def conclusions(report: Report) -> list[object]:
 
 def with_listed_runs(report: Report) -> Report:
     """Which of the others are on record depends on the hours that were folded, and a bundle's may differ."""
-
-    def listed(runs: tuple[Run, ...]) -> tuple[Run, ...]:
-        return runs[: LISTED_RUNS // 2] + runs[-LISTED_RUNS // 2 :]
-
     jobs = []
     for job in report.jobs:
-        findings = [replace(found, runs=listed(found.runs), runs_left_out=found.run_count) for found in job.findings]
-        runs = listed(job.runs) if report.command == "diagnose" else ()
+        findings = [
+            replace(found, runs=tuple(ends(found.runs, LISTED_RUNS)), runs_left_out=found.run_count)
+            for found in job.findings
+        ]
+        runs = tuple(ends(job.runs, LISTED_RUNS)) if report.command == "diagnose" else ()
         jobs.append(replace(job, runs=runs, findings=tuple(findings)))
     return replace(report, jobs=tuple(jobs))
 

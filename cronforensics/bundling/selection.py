@@ -42,7 +42,7 @@ class Selection:
         self._silent: set[tuple[str, str]] = set()
         self._ids = {run.id for job in jobs for run in job.runs} - {""}
         self._ends = {_in_any_zone(run.ended) for job in jobs for run in job.runs if run.ended is not None}
-        repeated = [run for job in jobs if job.run_count > len(job.runs) for run in job.runs]
+        repeated = [run for job in jobs if job.omits_runs for run in job.runs]
         self._repeated = {(cited.source, cited.line or cited.quote) for run in repeated for cited in run.citations}
 
     def shows_a_repeated_run(self, source: str, line: int | None, text: str, entry: Entry) -> bool:

@@ -62,7 +62,7 @@ def unfold_around_events(host: Host) -> None:
     for entry, event in of_note:
         reach = period if tells_of_failure(entry) or event.kind in _EXITS else _REACH
         spans.append(Span(entry.at - reach, entry.at + reach))
-    _unfold_launches_of([(entry, event) for entry, event in of_note if event.kind in _ENDINGS], folds)
+    _unfold_launches_of(of_note, folds)
     if host.history.zone:
         changes = host.history.zone.transitions(*hull(at for fold in folds for at in fold.span))
         spans += _around(change.at for change in changes)
@@ -70,9 +70,9 @@ def unfold_around_events(host: Host) -> None:
     unfold([host], [*spans, *_around(moment.at for moment in host.history.moments)])
 
 
-def _unfold_launches_of(endings: Sequence[tuple[Entry, LogEvent]], folds: Sequence[Fold]) -> None:
-    """A pid leads each back to a run of up to a day before. Other lines are about the latest run."""
-    by_pid = [(entry, event) for entry, event in endings if not event.name]
+def _unfold_launches_of(events: Sequence[tuple[Entry, LogEvent]], folds: Sequence[Fold]) -> None:
+    """A pid leads an ending back to a run of up to a day before. Other lines are about the latest run."""
+    by_pid = [(entry, event) for entry, event in events if event.kind in _ENDINGS and not event.name]
     pids = {as_bytes(pid) for entry, event in by_pid for pid in (entry.pid, event.pid) if pid}
     days = merged(Span(entry.at - DAY, entry.at) for entry, _ in by_pid)
     for fold in folds:

@@ -151,8 +151,7 @@ def _is_reported(record: SlotRecord, window: Span, question: Question) -> bool:
 
 def _extent(history: JobHistory) -> Span | None:
     """From the first to the last moment of which the evidence says anything."""
-    proofs = [obstacle.span for obstacle in history.obstacles if obstacle.proves_absence]
-    edges = [at for span in (*history.coverage, *proofs) for at in span if abs(at) < FOREVER]
+    edges = [at for span in history.in_sight for at in span if abs(at) < FOREVER]
     edges += [run.at for run in history.runs]
     return Span(min(edges) - MINUTE, max(edges)) if edges else None
 

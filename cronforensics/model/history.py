@@ -210,6 +210,11 @@ class JobHistory:
     def obstacles(self) -> list[Obstacle]:
         return [*(condition for condition in self.conditions if condition.blocks), *self.notices]
 
+    @property
+    def in_sight(self) -> list[Span]:
+        """When a run would have left a trace, or is known not to have come."""
+        return [*self.coverage, *(obstacle.span for obstacle in self.obstacles if obstacle.proves_absence)]
+
     def add(self, facts: Iterable[Condition | Notice]) -> None:
         for fact in facts:
             if isinstance(fact, Notice):

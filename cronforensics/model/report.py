@@ -111,6 +111,10 @@ class JobReport:
         """`runs` leaves out those of steady streaks."""
         return len(self.runs) + sum(streak.run_count for streak in self.slots.streaks if streak.is_steady)
 
+    @property
+    def omits_runs(self) -> bool:
+        return self.run_count > len(self.runs)
+
 
 @dataclass(frozen=True, slots=True)
 class Report:

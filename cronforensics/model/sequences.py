@@ -56,3 +56,10 @@ class Chain(Lazy[Item]):
 
     def __iter__(self) -> Iterator[Item]:
         return chain.from_iterable(self.parts)
+
+
+def ends(items: Sequence[Item], limit: int | None) -> Sequence[Item]:
+    """The first and the last items, `limit` in all."""
+    if limit is None or len(items) <= limit:
+        return items
+    return [*items[: limit - limit // 2], *items[len(items) - limit // 2 :]]

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from cronforensics.model.instants import DAY, FOREVER, HOUR, MINUTE, Instant, Wall, as_datetime, clock_text
 from cronforensics.model.report import JobReport
+from cronforensics.model.sequences import ends
 from cronforensics.model.streaks import SlotState, Streak
-from cronforensics.render.excerpts import ends
 from cronforensics.render.wording import echoed_slots
 
 State = SlotState | Literal["echoed"]

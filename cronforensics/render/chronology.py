@@ -8,13 +8,12 @@ from cronforensics.model.facts import Symptom
 from cronforensics.model.history import Moment, Run
 from cronforensics.model.instants import DAY, Instant, Span
 from cronforensics.model.report import JobReport
-from cronforensics.model.sequences import Chain
+from cronforensics.model.sequences import Chain, ends
 from cronforensics.model.spans import hull
 from cronforensics.model.streaks import SlotResult, Streak
 from cronforensics.render import wording
 from cronforensics.render.blocks import Block, Paragraph, Table
 from cronforensics.render.elapsed import Clock
-from cronforensics.render.excerpts import ends
 from cronforensics.render.timeline import jump_text
 
 _MOST_SLOTS = 12

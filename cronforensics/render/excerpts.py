@@ -1,11 +1,8 @@
-"""Cutting long texts and long lists down to size."""
+"""Cutting long texts down to size."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from cronforensics.masking import MASK
-
-T = TypeVar("T")
 
 
 def cut(masked: str, limit: int) -> str:
@@ -15,13 +12,6 @@ def cut(masked: str, limit: int) -> str:
     end = limit - 1
     split_mask = masked.find(MASK, max(end - len(MASK) + 1, 0), end + len(MASK) - 1)
     return masked[: split_mask if split_mask >= 0 else end] + "…"
-
-
-def ends(items: Sequence[T], limit: int | None) -> Sequence[T]:
-    """The first and the last items, `limit` in all."""
-    if limit is None or len(items) <= limit:
-        return items
-    return [*items[: limit - limit // 2], *items[len(items) - limit // 2 :]]
 
 
 def some(lines: Sequence[str], limit: int) -> Sequence[str]:

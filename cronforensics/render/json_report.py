@@ -12,8 +12,9 @@ from cronforensics.model.history import Moment, Run
 from cronforensics.model.instants import Instant, iso
 from cronforensics.model.report import LISTED_RUNS, Finding, Hazard, JobReport, LineGroup, Remark, Report
 from cronforensics.model.schedule import Schedule
+from cronforensics.model.sequences import ends
 from cronforensics.model.zones import TZDATA_VERSION
-from cronforensics.render.excerpts import cut, ends
+from cronforensics.render.excerpts import cut
 
 Json = dict[str, Any]
 

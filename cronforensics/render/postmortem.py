@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from cronforensics import __version__
 from cronforensics.model.causes import Cause, Confidence
 from cronforensics.model.report import Finding, JobReport, Remark, Report
+from cronforensics.model.sequences import ends
 from cronforensics.model.zones import TZDATA_VERSION
 from cronforensics.render import wording
 from cronforensics.render.actions import actions
@@ -22,7 +23,7 @@ from cronforensics.render.blocks import (
 )
 from cronforensics.render.calendar import calendar_of
 from cronforensics.render.chronology import chronology
-from cronforensics.render.excerpts import ends, some
+from cronforensics.render.excerpts import some
 from cronforensics.render.impact import impact
 from cronforensics.render.mentions import mention_blocks
 from cronforensics.render.overview import COUNTED_STATES, overview_row, overview_text

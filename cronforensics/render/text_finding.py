@@ -8,9 +8,10 @@ from cronforensics.model.causes import Cause
 from cronforensics.model.facts import Citation, Fix, Symptom
 from cronforensics.model.instants import as_datetime, day_text
 from cronforensics.model.report import Finding, JobReport
+from cronforensics.model.sequences import ends
 from cronforensics.model.zones import Zone
 from cronforensics.render import wording
-from cronforensics.render.excerpts import ends, some
+from cronforensics.render.excerpts import some
 from cronforensics.render.terminal import MARGIN, WIDTH, Page, aligned, one_line
 from cronforensics.render.text_detail import Detail
 from cronforensics.render.text_pictures import timeline_lines

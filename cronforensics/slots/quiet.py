@@ -27,7 +27,7 @@ def quiet_spans(plans: Plans, history: JobHistory, window: Span) -> list[Span]:
         return []
 
     events = sorted(at for at in _events(plans, history, window) if window.holds(at))
-    in_sight = [*history.coverage, *(obstacle.span for obstacle in history.obstacles if obstacle.proves_absence)]
+    in_sight = history.in_sight
     found = []
     for index in range(1, len(events)):
         if events[index] - events[index - 1] < shortest + 2 * margin:

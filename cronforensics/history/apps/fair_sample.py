@@ -8,6 +8,7 @@ from operator import attrgetter
 from cronforensics.collectors.logs.entry import Entry
 from cronforensics.collectors.logs.folds import Fold, Regularity
 from cronforensics.history.apps.patterns import SAMPLE, Key, KeyOf
+from cronforensics.history.apps.timing import time_of
 from cronforensics.model.instants import ALWAYS, Span
 
 
@@ -16,7 +17,7 @@ def keep_sample_fair(folds: Sequence[Fold], lines: Sequence[Entry], key_of: KeyO
     wanted = SAMPLE
     in_sample: dict[Fold, int] = {}  # how many of its periods
     for fold in sorted(folds, key=attrgetter("span"), reverse=True):
-        later_lines = len(lines) - bisect_left(lines, fold.span.end, key=attrgetter("at"))
+        later_lines = len(lines) - bisect_left(lines, fold.span.end, key=time_of)
         if later_lines < wanted:
             in_sample[fold] = min(ceil((wanted - later_lines) / len(fold.model)), fold.periods)
             wanted -= in_sample[fold] * len(fold.model)

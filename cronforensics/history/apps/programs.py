@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from operator import attrgetter
 from statistics import median
 
 from cronforensics.collectors.logs.entry import Entry, EventKind
@@ -18,6 +17,7 @@ from cronforensics.history.apps.own_runs import Columns, OwnRuns, own_runs
 from cronforensics.history.apps.patterns import SAMPLE
 from cronforensics.history.apps.processes import Lives, lives_of
 from cronforensics.history.apps.streams import Stream, kind_of
+from cronforensics.history.apps.timing import time_of
 from cronforensics.history.hosts.manual_starts import by_hand
 from cronforensics.model.history import Run, Starter
 from cronforensics.model.instants import DAY, HOUR, MINUTE, Instant
@@ -44,11 +44,11 @@ class Program:
 
     def count(self, runs: Sequence[Run]) -> int:
         """With their likes in the hours that are folded."""
-        in_order = sorted(runs, key=attrgetter("at"))
+        in_order = sorted(runs, key=time_of)
         total = len(runs)
         for fold in (fold for stream in self.streams for fold in stream.folds):
             model = fold.span.start - fold.period, fold.span.start
-            first, last = (bisect_left(in_order, at, key=attrgetter("at")) for at in model)
+            first, last = (bisect_left(in_order, at, key=time_of) for at in model)
             total += fold.periods * sum(map(fold.repeats, in_order[first:last]))
         return total
 
