@@ -431,3 +431,35 @@ def test_a_bad_line_in_roots_crontab_is_not_anacrons(tmp_path):
 def test_a_journal_entry_that_was_cut_off_is_of_no_boot():
     whole, cut = (Entry(Stamp(0, 0, "", True), "", boot=boot) for boot in ("d4" * 16, "0" * 32))
     assert journal_order([Log(MemoryFile("system.journal", b""), [whole, cut], journal=True)]) == [whole]
+
+
+TIMER_FILES = {
+    "etc/systemd/system/sweep.timer": "[Timer]\nOnCalendar=hourly\n[Install]\nWantedBy=timers.target\n",
+    "etc/systemd/system/timers.target.wants/sweep.timer": "",
+    "etc/systemd/system/sweep.service": "[Service]\nType=oneshot\nExecStart=/opt/sweep.sh\n",
+}
+LOGOUT = "systemd[4711]: Reached target shutdown.target - Shutdown."
+
+
+def timers_runs(hours):
+    return "".join(
+        line(60 * hour, f"systemd[1]: {text}")
+        for hour in hours
+        for text in ("Starting sweep.service...", "Finished sweep.service.")
+    )
+
+
+def test_a_timer_is_stopped_though_the_person_logs_out_just_after(tmp_path):
+    stop, start = (f"systemd[1]: {verb} sweep.timer." for verb in ("Stopped", "Started"))
+    syslog = timers_runs(range(4)) + line(200, stop) + line(201, LOGOUT) + line(330, start) + timers_runs(range(6, 9))
+    assert verdicts(ask("sweep", root(tmp_path, syslog, "", **TIMER_FILES))) == ["missing disabled confirmed"]
+
+
+@pytest.mark.parametrize(("manager", "is_a_shutdown"), [("systemd[1]", True), ("systemd[4711]", False)])
+def test_only_the_hosts_own_manager_shuts_it_down(manager, is_a_shutdown):
+    log = timers_runs(range(3)) + line(180, "systemd[1]: Starting sweep.service...")
+    log += line(185, "systemd[1]: sweep.service: Main process exited, code=killed, status=15/TERM")
+    log += line(185, f"{manager}: Reached target shutdown.target - Shutdown.")
+    [finding] = ask("sweep", {"syslog": log})["findings"]
+    assert finding["cause"] == "killed"
+    assert any("shutdown.target" in cited["quote"] for cited in finding["evidence"]) is is_a_shutdown

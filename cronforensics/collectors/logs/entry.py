@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class EventKind(Enum):
     BOOT = auto()
     SHUTDOWN = auto()
+    LOGOUT = auto()  # a user's service manager ends, in the words of a shutdown
     SLEEP = auto()
     WAKE = auto()
     LOGGER_START = auto()
@@ -94,6 +95,7 @@ ROUTINE = (
     EventKind.OUTPUT_LOST,
     EventKind.SESSION_OPEN,
     EventKind.SESSION_CLOSE,
+    EventKind.LOGOUT,
     EventKind.UNIT_STARTING,
     EventKind.UNIT_STARTED,
     EventKind.UNIT_SUCCEEDED,
@@ -184,6 +186,10 @@ class Entry:
     repeats: int = 1  # how many equal messages the line stands for
     unit: str = ""
     is_habitual: bool = False  # hour after hour has its like; set only in a log that tells of failures
+
+    @property
+    def is_by_a_users_manager(self) -> bool:
+        return self.tag == "systemd" and self.pid not in ("1", "")
 
     @property
     def slot(self) -> Instant | None:

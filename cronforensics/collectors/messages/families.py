@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 
-from cronforensics.collectors.logs.entry import Entry, LogEvent
+from cronforensics.collectors.logs.entry import Entry, EventKind, LogEvent
 from cronforensics.collectors.messages import applications, cron, failures, platforms, queues, ruby, systemd
 from cronforensics.collectors.messages.clocks import CLOCKS
 from cronforensics.collectors.messages.cron import ANACRON, CRON
@@ -76,7 +76,9 @@ def meaning_of(message: str) -> str:
 
 def interpret(entry: Entry, is_job: Callable[[str], bool]) -> LogEvent | None:
     if phrases := SYSTEM.get(entry.tag):
-        return read_phrase(phrases, entry.message)
+        event = read_phrase(phrases, entry.message)
+        is_a_logout = event and event.kind is EventKind.SHUTDOWN and entry.is_by_a_users_manager
+        return LogEvent(EventKind.LOGOUT) if is_a_logout else event
     if entry.tag and (event := read_phrase(failures.UNDER_ANY_TAG, entry.message)):
         return event
     fields = entry.fields

@@ -17,7 +17,7 @@ class Meanings:
     def __init__(self, search: Search) -> None:
         self._is_job = search.is_job
         self._names_have_digits = any(re.search(r"\d", name) for name in search.names)
-        self._of_daemons: dict[tuple[str, str], tuple[str, LogEvent | None]] = {}
+        self._of_daemons: dict[tuple[str, bool, str], tuple[str, LogEvent | None]] = {}
         self._of_applications: dict[bytes, LogEvent | None] = {}
 
     def of(self, entry: Entry) -> LogEvent | None:
@@ -35,7 +35,7 @@ class Meanings:
 
     def _of_a_daemon(self, entry: Entry) -> LogEvent | None:
         """Equal messages also come to share one string, which saves memory."""
-        key = entry.tag, entry.message
+        key = entry.tag, entry.is_by_a_users_manager, entry.message
         known = self._of_daemons.get(key)
         if known is None:
             known = entry.message, interpret(entry, self._is_job)

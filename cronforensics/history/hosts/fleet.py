@@ -82,7 +82,7 @@ def _shows(log: Log, launcher: str) -> bool:
 
 def _shows_every_unit(log: Log) -> bool:
     """What `journalctl -u` prints has a few lines of systemd's too, and says nothing of other units."""
-    by_systemd = (entry for entry in log.entries if entry.tag == "systemd" and entry.pid in ("1", ""))
+    by_systemd = (entry for entry in log.entries if entry.tag == "systemd" and not entry.is_by_a_users_manager)
     topics = {entry.message[:_TOPIC_LENGTH] for entry in by_systemd}
     besides_cron = [topic for topic in topics if "cron" not in topic]
     if not besides_cron:

@@ -44,7 +44,7 @@ _starter = lru_cache(maxsize=4096)(Starter)  # one object for all of a job's run
 
 
 def manager_of(entry: Entry) -> str:
-    return "" if entry.pid in ("1", "") else USER_MANAGER
+    return USER_MANAGER if entry.is_by_a_users_manager else ""
 
 
 def manager_for(schedule: Schedule) -> str:

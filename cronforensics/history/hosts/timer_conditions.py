@@ -131,17 +131,22 @@ def _not_yet_started(timer: Scheduled) -> Iterator[Condition]:
 
 def _logged_stops(timer: Scheduled) -> Iterator[Condition]:
     ends = (EventKind.UNIT_STOPPED, EventKind.UNIT_SUCCEEDED, EventKind.UNIT_FAILED)
-    shutdowns = [line.at for line, _ in timer.host.events(EventKind.SHUTDOWN)]
     stop: tuple[Entry, LogEvent] | None = None
     for line, event in _lines_about(timer, timer.schedule.owner, *ends, EventKind.UNIT_STARTED):
         if event.kind is EventKind.UNIT_STARTED:
             if stop:
                 yield _logged_stop(timer, *stop, restart=line)
             stop = None
-        elif stop is None and not any(abs(at - line.at) < BOOTING for at in shutdowns):
+        elif stop is None and not _ends_with_its_manager(line, timer):
             stop = line, event
     if stop:
         yield _logged_stop(timer, *stop, restart=None)
+
+
+def _ends_with_its_manager(stop: Entry, timer: Scheduled) -> bool:
+    """That of the host ends in a shutdown, and a user's when they log out."""
+    kinds = (EventKind.SHUTDOWN, EventKind.LOGOUT) if stop.is_by_a_users_manager else (EventKind.SHUTDOWN,)
+    return any(abs(end.at - stop.at) < BOOTING for end, _ in timer.host.events(*kinds))
 
 
 def _logged_stop(timer: Scheduled, line: Entry, event: LogEvent, restart: Entry | None) -> Condition:

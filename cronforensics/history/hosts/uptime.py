@@ -57,8 +57,7 @@ def uptime_of(host: Host, signs: list[Entry]) -> Uptime:
     uptime = Uptime([corrections.get(boot, boot) for boot in boots])
     datable = (first_datable(uptime.boots, parts) for parts in by_family(host.system_logs).values())
     uptime.first_datable = max(filter(None, datable), key=lambda line: line.at, default=None)
-    # A user's service manager logs its own end in the same words.
-    stops = [line for line, _ in host.events(EventKind.SHUTDOWN) if line.pid in ("1", "") or line.tag != "systemd"]
+    stops = [line for line, _ in host.events(EventKind.SHUTDOWN)]
     # Where the logger ends first, all that is left of a shutdown is that cron stopped and never came back.
     stops += [line for line, _ in host.events(EventKind.SCHEDULER_STOP) if line.tag in SYSTEM]
     stops.sort(key=lambda line: line.at)
