@@ -7,10 +7,17 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter, itemgetter
 
-from cronforensics.collectors.logs.entry import ROUTINE, Entry, EventKind, Log, LogEvent, tells_of_failure
-from cronforensics.collectors.logs.folds import Fold
+from cronforensics.collectors.logs.entry import (
+    ROUTINE,
+    Entry,
+    EventKind,
+    Log,
+    LogEvent,
+    ends_a_process,
+    tells_of_failure,
+)
+from cronforensics.collectors.logs.folds import Fold, is_an_aside
 from cronforensics.collectors.logs.hour_text import as_bytes
-from cronforensics.collectors.messages.people import is_a_chore
 from cronforensics.collectors.search import folded
 from cronforensics.history.clock.disorder import disordered_spans
 from cronforensics.history.coverage import by_family
@@ -24,8 +31,6 @@ from cronforensics.model.spans import hull, without
 
 CHEAP_TO_READ = 10_000  # lines
 _REACH = HOUR  # of anything that happens, on both sides
-_EXITS = (EventKind.EXITED, EventKind.SIGNALLED)
-_ENDINGS = (*_EXITS, EventKind.PRINTED)
 _OF_ONE_SLOT = (SecondScheduler.MESSAGES_TOGETHER, SecondScheduler.RUNS_TOGETHER, SecondScheduler.PROCESSES)
 
 
@@ -58,9 +63,10 @@ def unfold_around_events(host: Host) -> None:
     spans = [span for log in host.logs if log.folds for span in disordered_spans(log)]
     period = _shortest_period(folds)
     events = host.events_by_log(*(kind for kind in EventKind if kind not in ROUTINE))
-    of_note = [(entry, event) for _, entry, event in events if not entry.is_habitual and not is_a_chore(event)]
+    of_note = [(entry, event) for _, entry, event in events if not entry.is_habitual and not is_an_aside(event)]
     for entry, event in of_note:
-        reach = period if tells_of_failure(entry) or event.kind in _EXITS else _REACH
+        may_be_no_step = event.kind is EventKind.STEP and event.value is None  # the line before it shows whether
+        reach = period if tells_of_failure(entry) or may_be_no_step else _REACH
         spans.append(Span(entry.at - reach, entry.at + reach))
     _unfold_launches_of(of_note, folds)
     if host.history.zone:
@@ -72,7 +78,7 @@ def unfold_around_events(host: Host) -> None:
 
 def _unfold_launches_of(events: Sequence[tuple[Entry, LogEvent]], folds: Sequence[Fold]) -> None:
     """A pid leads an ending back to a run of up to a day before. Other lines are about the latest run."""
-    by_pid = [(entry, event) for entry, event in events if event.kind in _ENDINGS and not event.name]
+    by_pid = [(entry, event) for entry, event in events if ends_a_process(event)]
     pids = {as_bytes(pid) for entry, event in by_pid for pid in (entry.pid, event.pid) if pid}
     days = merged(Span(entry.at - DAY, entry.at) for entry, _ in by_pid)
     for fold in folds:

@@ -127,7 +127,8 @@ def _shown_spans(job: JobReport, period: int, *, lists_runs: bool) -> Iterator[S
     for finding in job.findings:
         is_all_pictured = len(finding.slots) < _PICTURED_SLOTS
         times = [slot.at for slot in finding.slots[:_PICTURED_SLOTS]]
-        times += [run.at for run in (finding.runs if is_all_pictured else finding.runs[:_PICTURED_SLOTS])]
+        if not finding.runs_left_out:  # else its first few records may lie on both sides of a fold
+            times += [run.at for run in (finding.runs if is_all_pictured else finding.runs[:_PICTURED_SLOTS])]
         if times:
             is_crowded = len(finding.runs) > _PICTURED_SLOTS
             yield _pictured(hull(times), job, HOUR if is_crowded else period)

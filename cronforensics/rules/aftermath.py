@@ -30,6 +30,8 @@ def _what_ran_next(case: Case) -> str:
     if not later:
         return "no later run is in the evidence"
     good = next((run for run in later if not run.has_failed), None)
+    if good is None and len(later) == _MOST_LOOKED_AT:
+        return f"at least the next {counted(len(later), 'run')} failed"
     if good is None:
         return f"the next {counted(len(later), 'run')} failed" if len(later) > 1 else "the next run failed"
     how = "succeeded" if good.outcome is Outcome.SUCCEEDED else "ran"

@@ -43,3 +43,23 @@ def test_many_lines_of_one_program_are_as_many_jobs(tmp_path):
     report = diagnose(tmp_path, "bill-tenant")
     assert len(report.jobs) == 60
     assert causes(report) == [("duplicate", "duplicate-scheduler")]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        'nginx[812]: open() "/srv/shop/cart" failed (13: Permission denied)',
+        "systemd[4711]: Reached target shutdown.target - Shutdown.",
+    ],
+)
+def test_other_programs_may_use_a_daemons_words_all_day(tmp_path, words):
+    chatter = [(at + 0.5, words) for at in range(shapes.START, shapes.START + 3 * shapes.DAY, 13)]
+    refused = shapes.START + shapes.DAY + 30 * 60
+    launches = [
+        shapes.launch(at, shapes.HOURLY.command) for at in range(refused - shapes.DAY, refused + shapes.DAY, 3600)
+    ]
+    launches[24] = refused + 1, "CRON[2001]: Permission denied"
+    shapes.write_host(tmp_path, [shapes.HOURLY], sorted([*chatter, *launches]))
+
+    # The host goes on logging for a day after the last launch.
+    assert causes(diagnose(tmp_path, shapes.HOURLY.name)) == [("missing", "rejected"), ("missing", "unknown")]

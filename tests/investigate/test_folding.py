@@ -22,6 +22,17 @@ FIRST_DAYS = ["2026-06-10", "2026-03-28", "2026-10-24", "2026-12-30", "2024-02-2
 ZONES = ["Europe/Berlin", "Etc/UTC", "Asia/Kolkata", "America/New_York"]
 FAULTS = ["lost", "twice", "echo", "late", "step", "stopped", "manual", "exit", "error", "silent", "slow", "other"]
 FAULTS += ["printed", "reboot", "chore", "chore", "sudo in the job", "asked for"]
+OF_DAEMONS = [
+    "dies",
+    "dies",
+    "complains",
+    "another dies",
+    "may print",
+    "reload",
+    "own reload",
+    "synchronised",
+    "logout",
+]
 SUDO_COMMANDS = {"chore": "/usr/sbin/smartctl -H", "sudo in the job": COMMAND, "asked for": "/bin/rake poll-queue"}
 
 
@@ -86,10 +97,13 @@ class Story:
         for number, command in enumerate(self.dice.sample(commands, len(commands))):
             self.launch(at + number / 100, command)
             if command == COMMAND:
+                self.own_pid = self.pid
                 self.work(at, fault)
         if fault == "printed" or self.always_prints:
             self.say(at + 7, f"CRON[{self.pid - 1}]", "(CRON) info (No MTA installed, discarding output)")
-        if fault == "reboot":
+        if fault in OF_DAEMONS:
+            self.daemons_say(at, fault)
+        elif fault == "reboot":
             self.say(at + 30, "kernel[0]", "[    0.000000] Linux version 6.1.0-18-amd64", "auth.log")
         elif fault == "echo":
             self.logs["syslog"].append(self.logs["syslog"][-1])
@@ -106,6 +120,24 @@ class Story:
         elif fault == "step":
             self.say(slot - 200, "chronyd[611]", "System clock was stepped by -240.000214 seconds")
             self.slot(slot, None)
+
+    def daemons_say(self, at, fault):
+        parent, exited = f"CRON[{self.own_pid - 1}]", "(CRON) error (grandchild #{} failed with exit status 2)"
+        lines = {
+            "dies": [(parent, exited.format(self.own_pid))],
+            "another dies": [(f"CRON[{self.own_pid + 41}]", exited.format(self.own_pid + 50_000))],
+            "complains": [
+                (parent, f"(root) CMDOUT (/bin/sh: line 1: {COMMAND}: Permission denied)"),
+                (parent, f"(root) CMDEND ({LINE})"),
+            ],
+            "may print": [(parent, "(CRON) info (No MTA installed, discarding output)")] * self.dice.randint(0, 1),
+            "reload": [("cron[77]", "(*system*puppet) RELOAD (/etc/cron.d/puppet)")],
+            "own reload": [("cron[77]", "(*system*jobs) RELOAD (/etc/cron.d/jobs)")],
+            "synchronised": [("systemd-timesyncd[41]", "Initial synchronization to time server 10.0.0.1:123.")],
+            "logout": [(f"systemd[{self.own_pid + 1}]", "Reached target Shutdown.")],
+        }
+        for program, message in lines[fault]:
+            self.say(at + 0.4, program, message)
 
     def neighbours(self, slot):
         """The other jobs that are due: one hourly and one daily."""

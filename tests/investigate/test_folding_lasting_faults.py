@@ -10,7 +10,7 @@ from tests.investigate import programs
 from tests.investigate.asking import instant
 from tests.investigate.folded import answers, assert_same, let_small_logs_fold
 from tests.investigate.programs import DAY, PROGRAMS, START, Celery, Ruby, Sidekiq, Timer, write_log
-from tests.investigate.test_folding import FAULTS, Story
+from tests.investigate.test_folding import FAULTS, OF_DAEMONS, Story
 
 SEEDS = range(int(os.environ.get("FOLDING_SEEDS", "24")))
 EVERY_FIVE_MINUTES = range(START, START + 2 * DAY, 300)
@@ -61,6 +61,51 @@ def test_folding_a_cron_jobs_lasting_faults_changes_no_answer(seed, tmp_path):
         options |= {"since": story.local(since).isoformat(), "until": story.local(until).isoformat()}
 
     assert_same(*answers(tmp_path, dice.choice(["poll-queue", "poll-queue", ""]), **options))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_folding_what_daemons_say_at_each_run_changes_no_answer(seed, tmp_path):
+    dice = random.Random(seed)
+    lasting = in_stretches(dice, [OF_DAEMONS[seed % len(OF_DAEMONS)], *dice.choices(OF_DAEMONS, k=dice.randint(0, 1))])
+    once = dice.choices([*FAULTS, *OF_DAEMONS * 3], k=dice.choice([0, 1, 3]))
+    story = Story(dice, once, dice.choice([5, 10, 15]), lasting=lasting)
+    logs = dice.choice([["syslog"], ["syslog", "auth.log"], ["syslog", "poll-queue.log"]])
+    story.write(tmp_path, logs=logs, has_crontab=dice.random() < 0.8)
+
+    assert_same(*answers(tmp_path, dice.choice(["poll-queue", "poll-queue", ""])))
+
+
+@pytest.mark.parametrize("fault", ["dies", "complains"])
+def test_most_runs_of_a_cron_job_that_dies_each_time_are_only_counted(fault, tmp_path):
+    story = Story(random.Random(5), [], 5, "Etc/UTC", lasting=lambda slots: dict.fromkeys(slots[100:], fault))
+    story.write(tmp_path, logs=["syslog"])
+
+    [job] = next(answers(tmp_path, "poll-queue")).jobs
+
+    assert [(found.symptom, found.run_count) for found in job.findings] == [("failed", 3 * 24 * 12 - 100)]
+    assert len(job.runs) < job.run_count / 3
+
+
+@pytest.mark.parametrize("fault", ["dies", "complains"])
+def test_a_bundle_holds_each_death_of_a_cron_job(fault, tmp_path):
+    story = Story(random.Random(5), [], 5, "Etc/UTC", lasting=lambda slots: dict.fromkeys(slots[100:], fault))
+    story.write(tmp_path / "web-1", logs=["syslog"])
+
+    bundle = collect(["poll-queue"], tmp_path / "web-1", tmp_path / "bundle.tar.gz")
+
+    _, whole = answers(bundle, "poll-queue")
+    assert sum(run.has_failed for run in whole.jobs[0].runs) == 3 * 24 * 12 - 100
+
+
+def test_another_jobs_exit_among_those_of_a_failing_job_is_not_counted_for_it(tmp_path):
+    def lasting(slots):
+        return dict.fromkeys(slots, "dies") | {slots[400]: "another dies"}
+
+    Story(random.Random(5), [], 5, "Etc/UTC", lasting=lasting).write(tmp_path, logs=["syslog"])
+
+    [job] = next(answers(tmp_path, "poll-queue")).jobs
+
+    assert [found.run_count for found in job.findings] == [400, 3 * 24 * 12 - 401]
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

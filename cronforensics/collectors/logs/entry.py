@@ -207,9 +207,12 @@ class Entry:
 
 
 def tells_of_failure(entry: Entry) -> bool:
-    """Without an end that only a pid ties to its run, since that may be another job's each time."""
-    event = entry.event
-    return event is not None and (event.kind in FAILING or (event.kind in ENDS_BADLY and bool(event.name)))
+    return entry.event is not None and (entry.event.kind in FAILING or entry.event.kind in ENDS_BADLY)
+
+
+def ends_a_process(event: LogEvent) -> bool:
+    """Whether it tells of a bad end that only a pid ties to a run, and that may be any job's."""
+    return event.kind in ENDS_BADLY and not event.name
 
 
 @dataclass(eq=False, slots=True)

@@ -10,13 +10,19 @@ from itertools import repeat
 from operator import add, attrgetter
 from typing import NamedTuple
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, LogEvent
+from cronforensics.collectors.messages.people import is_a_chore
 from cronforensics.model.facts import Citation
 from cronforensics.model.history import Run
 from cronforensics.model.instants import ALWAYS, MINUTE, Instant, Span, Wall
 from cronforensics.model.spans import hull
 
 _ONE_TIME = 0.001  # seconds
+
+
+def is_an_aside(event: LogEvent) -> bool:
+    """Whether it bears only on the jobs or crontabs that it names, so that the runs of others may stay folded."""
+    return event.kind is EventKind.RELOAD or is_a_chore(event)
 
 
 @dataclass(eq=False, slots=True)

@@ -6,7 +6,8 @@ from itertools import compress, count
 from operator import not_
 
 from cronforensics.collectors.logs.cycles import Cycle, learn_cycle
-from cronforensics.collectors.logs.entry import EventKind
+from cronforensics.collectors.logs.entry import ROUTINE, EventKind, LogEvent
+from cronforensics.collectors.logs.folds import is_an_aside
 from cronforensics.collectors.logs.free_text import learn_free_texts
 from cronforensics.collectors.logs.habits import Blanking, Habit, by_keys, job_by_job
 from cronforensics.collectors.logs.hour_pattern import (
@@ -17,6 +18,7 @@ from cronforensics.collectors.logs.hour_pattern import (
     is_always_silent,
     learn_pattern,
     may_repeat,
+    order_of,
 )
 from cronforensics.collectors.logs.hour_text import HourText, minute_of
 from cronforensics.collectors.logs.named_hours import (
@@ -26,16 +28,29 @@ from cronforensics.collectors.logs.named_hours import (
     names_its_half,
 )
 from cronforensics.collectors.logs.occasional import learn_occasional
-from cronforensics.collectors.logs.tokens import learn_tokens, loose_order_of, order_of
+from cronforensics.collectors.logs.tokens import learn_tokens, loose_order_of
 from cronforensics.collectors.shapes import without_ids
 
-_MOST_SHAPES = 500  # that are parsed for the names of their jobs
+_MOST_SHAPES = 500  # that are parsed, each by one example
 _UNEVEN_MINUTES = 3  # in which a filler's count must differ; with fewer, runs may have died before a usual line
 
 
 def learn_habit(one: HourText, other: HourText, parse: Parse) -> Habit | None:
     if one.has_line_breaks or other.has_line_breaks:
         return None
+    if habit := _of_all_lines(one, other, parse):
+        return habit
+    pair = _without_asides(one, parse), _without_asides(other, parse)
+    return _of_all_lines(*pair, parse) if pair != (one, other) and all(hour.count for hour in pair) else None
+
+
+def _without_asides(hour: HourText, parse: Parse) -> HourText:
+    events = _events(hour, parse)
+    asides = {shape for shape, event in events.items() if is_an_aside(event)}
+    return hour.only(_places_without(asides, hour)) if asides else hour
+
+
+def _of_all_lines(one: HourText, other: HourText, parse: Parse) -> Habit | None:
     common = frozenset(other.keys).intersection(one.keys)
     if common.issuperset(other.keys):
         return _of_launches(one, other, common, parse) or _of_runs(one, other, parse)
@@ -116,11 +131,13 @@ def _pattern_or_cycle(one: HourText, other: HourText, parse: Parse) -> HourPatte
 def _likely_jobs(hour: HourText, parse: Parse) -> Iterator[dict[bytes, str]]:
     """First none. Then, if each line that tells of a run names its job, those names by the lines' shapes."""
     yield {}
-    if len(hour.examples) > _MOST_SHAPES:
-        return
-    jobs = {shape: event.name for shape, event in events_by_shape(hour, parse).items()}
+    jobs = {shape: event.name for shape, event in _events(hour, parse).items()}
     if all(jobs.values()) and len(set(jobs.values())) > 1:
         yield jobs
+
+
+def _events(hour: HourText, parse: Parse) -> dict[bytes, LogEvent]:
+    return events_by_shape(hour, parse) if len(hour.examples) <= _MOST_SHAPES else {}
 
 
 def _places_without(fillers: Set[bytes], hour: HourText) -> list[int]:
@@ -138,6 +155,7 @@ def _fillers(one: HourText, other: HourText, parse: Parse) -> set[bytes]:
     before, after = (Counter(zip(hour.line_shapes, map(minute_of, hour.rows), strict=True)) for hour in (one, other))
     uneven_minutes = Counter(shape for shape, _ in (before - after) + (after - before))
     totals = Counter(one.line_shapes), Counter(other.line_shapes)
+    lost_output = _shapes_of_lost_output(other, parse)
     fillers = set()
     for shape, minutes in uneven_minutes.items():
         if totals[0][shape] == totals[1][shape]:
@@ -145,6 +163,14 @@ def _fillers(one: HourText, other: HourText, parse: Parse) -> set[bytes]:
         is_usual = minutes >= _UNEVEN_MINUTES and totals[0][shape] and totals[1][shape]
         if not is_usual:
             return set()
-        if is_always_silent(other.prefix, other.line(other.examples[shape]), parse):
+        if is_always_silent(other.prefix, other.line(other.examples[shape]), parse) or shape in lost_output:
             fillers.add(shape)
     return fillers
+
+
+def _shapes_of_lost_output(hour: HourText, parse: Parse) -> set[bytes]:
+    """cron's word that a run printed something says nothing either, as long as no run fails."""
+    events = _events(hour, parse)
+    if any(event.kind not in ROUTINE for event in events.values()):
+        return set()
+    return {shape for shape, event in events.items() if event.kind is EventKind.OUTPUT_LOST}

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from cronforensics.collectors.logs.cycles import Cycle
 from cronforensics.collectors.logs.entry import Entry, EventKind, Stamp
-from cronforensics.collectors.logs.folds import Regularity, Repeating
+from cronforensics.collectors.logs.folds import Regularity, Repeating, is_an_aside
 from cronforensics.collectors.logs.free_text import FreeText
 from cronforensics.collectors.logs.hour_pattern import (
     HourPattern,
     Parse,
     gist_of,
     is_routine,
+    order_of,
 )
 from cronforensics.collectors.logs.hour_text import HourText, minute_of
 from cronforensics.collectors.logs.named_hours import (
@@ -21,8 +22,7 @@ from cronforensics.collectors.logs.named_hours import (
     moved_long_ago,
 )
 from cronforensics.collectors.logs.occasional import Occasional
-from cronforensics.collectors.logs.tokens import Tokens, loose_order_of, order_of
-from cronforensics.collectors.messages.people import is_a_chore
+from cronforensics.collectors.logs.tokens import Tokens, loose_order_of
 
 
 class Match(NamedTuple):
@@ -150,7 +150,7 @@ class Habit(NamedTuple):
             return False
         if entry.event is None:
             return bool(self.launches or entry.tag)
-        if is_a_chore(entry.event):
+        if is_an_aside(entry.event):
             return True
         is_anothers = is_routine(entry) and not entry.event.id and entry.event.slot is None
         return bool(self.launches) and is_anothers and entry.event.kind is not EventKind.OUTPUT_LOST

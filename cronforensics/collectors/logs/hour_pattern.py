@@ -6,11 +6,19 @@ The test never goes line by line. It compares an hour's text without its digits,
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import count
-from operator import itemgetter
+from itertools import compress, count
+from operator import itemgetter, not_
 from typing import NamedTuple
 
-from cronforensics.collectors.logs.entry import ENDS_BADLY, ROUTINE, Entry, LogEvent, tells_of_failure
+from cronforensics.collectors.logs.entry import (
+    ENDS_BADLY,
+    ROUTINE,
+    Entry,
+    EventKind,
+    LogEvent,
+    ends_a_process,
+    tells_of_failure,
+)
 from cronforensics.collectors.logs.hour_text import HourText
 from cronforensics.collectors.messages.errors import failure_in
 from cronforensics.model.instants import HOUR, MINUTE
@@ -24,6 +32,7 @@ _MINUTE, _SECOND, _FRACTION = range(3)  # their places among a line's numbers
 _REST_OF_A_STAMP = re.compile(r"[0-9]*(?: ?[+-][0-9:]+)?(?: 20[0-9][0-9])?")
 _SECONDS_OF_SLACK = 3
 _LAST_SECOND = 57  # a later run may be an early one of the next minute
+_OF_A_LAUNCH = (EventKind.LAUNCH, EventKind.LAUNCH_END)
 _PROBES = ("0", "1", "2", "137", "500", "987654")  # numbers that programs mean something by, and one that is just large
 
 
@@ -33,6 +42,8 @@ class Roles(NamedTuple):
     numbers: int
     fixed: list[int]
     bounds: dict[int, tuple[float, float]]
+    pids: list[int]  # of a launch or of a bad end
+    ends_a_process: bool
 
     @property
     def is_timed(self) -> bool:
@@ -40,11 +51,12 @@ class Roles(NamedTuple):
 
     def at_any_time(self) -> "Roles":
         bounds = {place: limits for place, limits in self.bounds.items() if place != _SECOND}
-        return Roles(self.numbers, [place for place in self.fixed if place != _MINUTE], bounds)
+        return self._replace(fixed=[place for place in self.fixed if place != _MINUTE], bounds=bounds)
 
 
 class HourPattern:
-    """Each number is fixed, bounded or free. Minutes are fixed, seconds are bounded, and pids are free.
+    """Each number is fixed, bounded or free. Minutes are fixed, seconds are bounded, and pids are free,
+    but where they tie bad ends to their launches, those that are equal must stay so.
 
     Lines of the `untimed` shapes, such as the end of a run that takes minutes, need only come in their turn.
     """
@@ -58,14 +70,18 @@ class HourPattern:
         self._shape, self._count = model.shape, len(numbers)
         fixed: list[int] = []
         by_limits: dict[tuple[float, float], list[int]] = defaultdict(list)
+        pids: list[int] = []
         first = 0
         for each in roles:
+            pids += (first + place for place in each.pids)
             fixed += (first + place for place in each.fixed)
             for place, limits in each.bounds.items():
                 by_limits[limits].append(first + place)
             first += each.numbers
         self._fixed = _picker(fixed)
         self._expected = self._fixed(numbers)
+        self._pids = _picker(pids if any(each.ends_a_process for each in roles) else ())
+        self._pid_order = order_of(self._pids(numbers))
         self._bounded = [(_picker(places), limits) for limits, places in by_limits.items()]
 
     def part(self, start: int, end: int) -> "HourPattern":
@@ -86,7 +102,13 @@ class HourPattern:
             values = list(map(float, set(numbers_of(numbers))))
             if min(values) < lowest or max(values) > highest:
                 return False
-        return True
+        return order_of(self._pids(numbers)) == self._pid_order
+
+
+def order_of(ids: Sequence[bytes]) -> list[int]:
+    """Equal for two lists in which the same items are equal to each other."""
+    first_places: dict[bytes, int] = {}
+    return list(map(first_places.setdefault, ids, count()))
 
 
 def _picker(places: Sequence[int]) -> Callable[[Sequence[bytes]], Sequence[bytes]]:
@@ -116,13 +138,22 @@ def roles_of_lines(one: HourText, other: HourText, parse: Parse) -> list[Roles] 
     """None unless both tell only of runs and their ends, and differ in nothing that has a meaning."""
     if one.shape != other.shape or len(one.numbers()) != len(other.numbers()):
         return None
-    by_place: dict[int, Roles] = {}
+    found: list[tuple[_Sample, Roles]] = []
     for samples in _by_wording(one, other):
         roles = _roles_of_numbers(samples, one.prefix, parse)
         if roles is None:
             return None
-        by_place.update((sample.place, roles) for sample in samples)
-    return [by_place[place] for place in range(one.count)]
+        found += ((sample, roles) for sample in samples)
+    found.sort(key=lambda pair: pair[0].place)
+    return [roles for _, roles in found] if _are_tied(found) else None
+
+
+def _are_tied(lines: Sequence[tuple[_Sample, Roles]]) -> bool:
+    """Whether each bad end of a process has the pid of a launch in its minute."""
+    pids = [{(sample.numbers[_MINUTE], sample.numbers[place]) for place in roles.pids} for sample, roles in lines]
+    are_ends = [roles.ends_a_process for _, roles in lines]
+    launched = set().union(*compress(pids, map(not_, are_ends)))
+    return not any(map(launched.isdisjoint, compress(pids, are_ends)))
 
 
 def _by_wording(one: HourText, other: HourText) -> list[list[_Sample]]:
@@ -152,6 +183,8 @@ def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> Role
     fixed = [place for place in places if place not in varying and place not in in_the_stamp]
 
     of_the_length: set[int] = set()
+    pids: set[int] = set()
+    is_an_end = False
     for sample in {tuple(sample.numbers[place] for place in fixed[1:]): sample for sample in samples}.values():
         entry = parse(prefix + sample.rest)
         if entry is None or not may_repeat(entry) or entry.stamp.wall % HOUR // MINUTE != int(sample.numbers[_MINUTE]):
@@ -161,6 +194,8 @@ def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> Role
             if changed is None or (changed.stamp, gist_of(changed)) != (entry.stamp, gist_of(entry)):
                 return None
         of_the_length.update(place for place in varying if _sets_the_length(place, entry, prefix, sample, parse))
+        pids.update(_places_of_pids(entry, sample, varying))
+        is_an_end |= entry.event is not None and ends_a_process(entry.event)
 
     seconds = _values(samples, _SECOND)
     keeps_its_minute = all(sample.numbers[_MINUTE] == sample.later_numbers[_MINUTE] for sample in samples)
@@ -171,7 +206,14 @@ def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> Role
         fixed.remove(_MINUTE)
     for place in of_the_length:  # a run may take up to about twice as long as any did
         bounds[place] = (0, 2 * max(_values(samples, place)) + _SECONDS_OF_SLACK)
-    return Roles(len(places), fixed, bounds)
+    return Roles(len(places), fixed, bounds, sorted(pids), is_an_end)
+
+
+def _places_of_pids(entry: Entry, sample: _Sample, varying: list[int]) -> list[int]:
+    event = entry.event
+    if event is None or not (event.kind in _OF_A_LAUNCH or ends_a_process(event)):
+        return []
+    return [place for place in varying if sample.numbers[place].decode() in (entry.pid, event.pid)]
 
 
 def _sets_the_length(place: int, entry: Entry, prefix: str, sample: _Sample, parse: Parse) -> bool:

@@ -50,6 +50,7 @@ class LogReader:
         self.file, self.search = file, search
         self.may_fold = False
         self._folding: Folding | None = None
+        self._is_small = file.size <= SMALL_FILE_BYTES and uncompressed_name(file.source) == file.source
         raw = file.head()
         self.head = raw.decode("utf-8-sig", "replace")
         self.binary = is_journal(raw)
@@ -69,6 +70,7 @@ class LogReader:
             self.needles = [*search.needles(True), *search.needles(False)]  # a paste may hold anything
         if self.saved_journal and self.needles is not None:
             self.needles = [*self.needles, *journal.HIDDEN_MESSAGE_NEEDLES]
+        self._is_syslog = system
         self._error_needles = [] if system else self._needles_for_errors()
         self._commands: Counter[str] = Counter()
         self._in_routine = False
@@ -85,9 +87,8 @@ class LogReader:
     def _needles_for_errors(self) -> list[str]:
         """A small log needs none, as all of its lines are read. Nor do others' logs, for a job that a host starts."""
         file, search = self.file, self.search
-        is_small = file.size <= SMALL_FILE_BYTES and uncompressed_name(file.source) == file.source
         is_a_hosts_job = search.typed and any(found.command or found.unit for found in search.schedules)
-        if self.needles is None or is_small or (is_a_hosts_job and not search.owns(file)):
+        if self.needles is None or self._is_small or (is_a_hosts_job and not search.owns(file)):
             return []
         from cronforensics.collectors.logs.nearby_errors import error_needles
 
@@ -200,9 +201,17 @@ class LogReader:
         if has_long_records(self.head):
             return long_records(self.file, self.needles)
         if not self.head.startswith("[{"):
-            return self._without_others_errors(self.file.sweep(self._all_needles()))
+            lines = self.file.sweep(self._all_needles())
+            return self._without_bystanders(lines) if self._is_syslog else self._without_others_errors(lines)
         is_one_line = "\n" not in self.head and self.file.size < _OWN_LOG_BYTES
         return one_record_a_line([Line(1, 0, self.file.text(), True)] if is_one_line else self.file.sweep(self.needles))
+
+    def _without_bystanders(self, lines: Iterator[Line]) -> Iterator[Line]:
+        if self.needles is None or self._is_small or self.search.owns(self.file):
+            return lines
+        from cronforensics.collectors.logs.bystanders import Bystanders
+
+        return Bystanders(self.needles, self.search).left_out(lines)
 
     def _without_others_errors(self, lines: Iterator[Line]) -> Iterator[Line]:
         if not self._error_needles or self.search.owns(self.file):

@@ -27,7 +27,7 @@ _NO_HOSTS = frozenset(f"{_LEVELS} {_VERBS}".split())
 _NO_TAGS = frozenset(f"{_LEVELS} job task command requestid".split())
 
 # `journalctl -o with-unit` prints the unit where the program's name would be.
-_PROGRAM_OF_UNIT = {
+PROGRAM_OF_UNIT = {
     "init.scope": "systemd",
     "cron.service": "CRON",
     "crond.service": "CROND",
@@ -62,7 +62,7 @@ def syslog_entry(text: str) -> Entry | None:
         return None
     program = (tag or app or own or "-").rpartition("/")[2]
     if "." in program:
-        program = _PROGRAM_OF_UNIT.get(program) or program.removesuffix(".service")
+        program = PROGRAM_OF_UNIT.get(program) or program.removesuffix(".service")
     message = text[found.end() :]
     if "^I" in message or "#011" in message:  # a tab, as Debian cron and rsyslog escape it
         message = message.replace("^I", "\t").replace("#011", "\t")

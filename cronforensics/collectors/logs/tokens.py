@@ -3,10 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from itertools import count
 from typing import NamedTuple
 
-from cronforensics.collectors.logs.hour_pattern import Parse, gist_of
+from cronforensics.collectors.logs.hour_pattern import Parse, gist_of, order_of
 from cronforensics.collectors.logs.hour_text import HourText, as_bytes, minute_of
 
 _ADDRESS = r"[a-z\d_.+-]*+[@/][a-z\d_.@/+-]++"  # of a mailbox or a file; capitals might spell an error
@@ -48,14 +47,8 @@ class Tokens(NamedTuple):
         return hour.with_body(body), ids
 
 
-def order_of(ids: Sequence[bytes]) -> list[int]:
-    """Equal for two lists in which the same items are equal to each other."""
-    first_places: dict[bytes, int] = {}
-    return list(map(first_places.setdefault, ids, count()))
-
-
 def loose_order_of(ids: Sequence[bytes], lines: HourText) -> list[int]:
-    """The same, whichever of a minute's like lines comes first. Each of the lines must have one of the ids."""
+    """Like `order_of`, whichever of a minute's like lines is first. Each of the lines must have one of the ids."""
     if len(ids) != lines.count:
         return order_of(ids)
     in_order = sorted(zip(map(minute_of, lines.rows), lines.line_shapes, ids, strict=True))
