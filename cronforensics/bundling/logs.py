@@ -68,7 +68,7 @@ class LogPieces:
             return Piece(self._names.text(text), before=place, is_reduced=True)
         reduced = self._reducer.reduced(entry, text) if entry and keeps_stamp else None
         shape = self._shape(entry, text)
-        if entry and line.hit and self._selection.is_silent(entry):
+        if entry and line.hit and (self._selection.is_silent(entry) or self._selection.is_a_bystanders(entry)):
             self._known.hold_back_like(text, shape)
         return Piece(reduced, text, shape, place, stamp=stamp, is_reduced=True)
 

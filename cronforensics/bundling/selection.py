@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from cronforensics.bundling.outline import citations
-from cronforensics.collectors.logs.entry import Entry, EventKind, LogEvent
+from cronforensics.collectors.logs.entry import ENDS_BADLY, Entry, EventKind, LogEvent
 from cronforensics.collectors.messages.families import SYSTEM, interpret
 from cronforensics.collectors.messages.verbs import ENDS
 from cronforensics.collectors.search import Search, folded
@@ -19,7 +19,7 @@ _STEERS_SCHEDULERS = re.compile(
 )
 # An application says such things of its customers as well as of its runs.
 _EVERYDAY = (*ENDS, EventKind.START, EventKind.MAYBE_START, EventKind.SKIPPED)
-_OF_EACH_RUN = (*ENDS, EventKind.SENT, EventKind.RECEIVED, EventKind.LAUNCH_END, EventKind.UNIT_STARTED)
+_OF_EACH_RUN = (*ENDS, *ENDS_BADLY, EventKind.SENT, EventKind.RECEIVED, EventKind.LAUNCH_END, EventKind.UNIT_STARTED)
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _SILENT_SHAPES = 10_000
 _ZONE_STEP = 15 * MINUTE  # every offset from UTC is a multiple of it
@@ -82,6 +82,10 @@ class Selection:
         if event.kind in _EVERYDAY and not event.scheduler and event.id not in self._ids:
             return event.kind in ENDS and _in_any_zone(entry.stamp.wall) in self._ends and (is_ours or not event.name)
         return is_ours or not event.name
+
+    def is_a_bystanders(self, entry: Entry) -> bool:
+        """Whether a program on the host wrote it that is no daemon of note, and it names no collected job."""
+        return bool(entry.tag) and entry.tag not in SYSTEM and not self.is_own(entry)
 
     def is_own(self, entry: Entry) -> bool:
         """Whether a collected job wrote the line, or is named in it."""
