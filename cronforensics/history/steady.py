@@ -8,6 +8,8 @@ from itertools import chain
 from operator import attrgetter, itemgetter
 
 from cronforensics.collectors.logs.entry import (
+    ENDS_BADLY,
+    OF_A_LAUNCH,
     ROUTINE,
     Entry,
     EventKind,
@@ -26,7 +28,7 @@ from cronforensics.history.jobs import Job
 from cronforensics.identity.commands import work_of
 from cronforensics.model.conditions import Busy, Condition, SecondScheduler
 from cronforensics.model.history import JobHistory, Run, SteadyRuns
-from cronforensics.model.instants import ALWAYS, DAY, FOREVER, HOUR, Instant, Span, merged
+from cronforensics.model.instants import ALWAYS, DAY, FOREVER, HOUR, MINUTE, Instant, Span, merged
 from cronforensics.model.spans import hull, without
 
 CHEAP_TO_READ = 10_000  # lines
@@ -68,7 +70,7 @@ def unfold_around_events(host: Host) -> None:
         may_be_no_step = event.kind is EventKind.STEP and event.value is None  # the line before it shows whether
         reach = period if tells_of_failure(entry) or may_be_no_step else _REACH
         spans.append(Span(entry.at - reach, entry.at + reach))
-    _unfold_launches_of(of_note, folds)
+    _unfold_launches_of_bad_ends(host, folds)
     if host.history.zone:
         changes = host.history.zone.transitions(*hull(at for fold in folds for at in fold.span))
         spans += _around(change.at for change in changes)
@@ -76,14 +78,21 @@ def unfold_around_events(host: Host) -> None:
     unfold([host], [*spans, *_around(moment.at for moment in host.history.moments)])
 
 
-def _unfold_launches_of(events: Sequence[tuple[Entry, LogEvent]], folds: Sequence[Fold]) -> None:
+def _unfold_launches_of_bad_ends(host: Host, folds: Sequence[Fold]) -> None:
     """A pid leads an ending back to a run of up to a day before. Other lines are about the latest run."""
-    by_pid = [(entry, event) for entry, event in events if ends_a_process(event)]
-    pids = {as_bytes(pid) for entry, event in by_pid for pid in (entry.pid, event.pid) if pid}
-    days = merged(Span(entry.at - DAY, entry.at) for entry, _ in by_pid)
+    ends = [(entry, event) for _, entry, event in host.events_by_log(*ENDS_BADLY) if ends_a_process(event)]
+    launches = host.events_by_log(*OF_A_LAUNCH) if ends else ()
+    at_hand = {mark for _, entry, event in launches for mark in _pids_by_minute(entry, event)}
+    loose = [(entry, event) for entry, event in ends if at_hand.isdisjoint(_pids_by_minute(entry, event))]
+    pids = {as_bytes(pid) for entry, event in loose for pid, _ in _pids_by_minute(entry, event)}
+    days = merged(Span(entry.at - DAY, entry.at) for entry, _ in loose)
     for fold in folds:
-        for span in _touching(fold, days):
+        for span in _touching(fold, days) if fold.has_launches else ():
             fold.unfold_with_numbers(pids, span)
+
+
+def _pids_by_minute(entry: Entry, event: LogEvent) -> list[tuple[str, float]]:
+    return [(pid, entry.at // MINUTE) for pid in (entry.pid, event.pid) if pid]
 
 
 def unfold_shared_ids(hosts: Sequence[Host]) -> None:
@@ -107,6 +116,7 @@ def steady_spans(job: Job, history: JobHistory) -> dict[Span, SteadyRuns]:
     times = [run.at for run in runs]
     unfold(job.hosts, [*_around(_turning_points(history), _shortest_period(folds)), *_around(_commands_naming(job))])
     unfold(job.hosts, (Span(run.slot, run.slot) for run in runs if run.slot is not None))
+    unfold(job.hosts, _lives_of_failed_launches(runs))
     own: dict[Span, list[Fold]] = defaultdict(list)
     for fold in folds:
         start, end = fold.span
@@ -204,6 +214,11 @@ def _may_be_everyday(condition: Condition) -> bool:
     """Any run of a job may give rise to these. They count only for a fault at the same time."""
     has_ended = condition.kind is Busy.RUN_IN_PROGRESS and condition.length is not None
     return has_ended or condition.kind in _OF_ONE_SLOT
+
+
+def _lives_of_failed_launches(runs: Iterable[Run]) -> Iterator[Span]:
+    """The pids of the launches in between show whether the bad end is really theirs."""
+    return (Span(run.at, run.ended) for run in runs if run.pid and run.has_failed and run.ended is not None)
 
 
 def _commands_naming(job: Job) -> Iterator[Instant]:

@@ -58,6 +58,31 @@ def test_a_pid_that_has_come_round_is_another_jobs():
     assert verdicts(ask("export", {"syslog": text})) == []
 
 
+def hourly_launches(*pids):
+    return [f"{hour:02}:00:01 CRON[{pid}]: (root) CMD (/opt/export)" for hour, pid in enumerate(pids)]
+
+
+@pytest.mark.parametrize(
+    ("pids", "is_its_own"),
+    [
+        ((9000, 21000, 32000, 8000, 15000), False),
+        ((350, 12000, 24000, 32700, 11000), False),
+        ((9000, 9500, 10000, 10500, 11000), True),
+        ((30000, 32000, 1500, 3500, 5500), True),  # they have begun anew, but are far from 30,000
+    ],
+)
+def test_the_launches_since_show_whether_a_pid_has_come_round(pids, is_its_own):
+    exited = f"03:05:01 CRON[{pids[0] - 1}]: (CRON) error (grandchild #{pids[0]} failed with exit status 3)"
+    text = log(*sorted([*hourly_launches(*pids), exited]))
+    assert verdicts(ask("export", {"syslog": text})) == ["failed job-error likely"] * is_its_own
+
+
+def test_an_exit_is_that_of_the_last_job_launched_with_its_pid():
+    other = "19:00:01 CRON[501]: (root) CMD (/opt/other)"
+    text = log(LAUNCH, other, "19:00:02 CRON[500]: (CRON) error (grandchild #501 failed with exit status 1)")
+    assert verdicts(ask("export", {"syslog": text})) == []
+
+
 def test_no_mailer_is_no_failure():
     answer = ask(
         "export", {"syslog": log(LAUNCH, "04:00:02 CRON[500]: (CRON) info (No MTA installed, discarding output)")}

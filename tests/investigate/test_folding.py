@@ -26,7 +26,9 @@ OF_DAEMONS = [
     "dies",
     "dies",
     "complains",
+    "dies later",
     "another dies",
+    "another complains",
     "may print",
     "reload",
     "own reload",
@@ -58,7 +60,13 @@ class Story:
         self.faults = lasting(slots) if lasting else {}
         self.faults |= dict(zip(dice.sample(slots[1:-1], len(faults)), faults, strict=True))
         self.stopped_until = self.silent_until = 0
+        self.to_be_said = []
+        self.time_to_die = 0
+        if "dies later" in self.faults.values():
+            self.time_to_die = dice.choice([70, 1000, 9000])
         for at in slots:
+            while self.to_be_said and self.to_be_said[0][0] < at:
+                self.say(*self.to_be_said.pop(0))
             self.slot(at, self.faults.get(at))
 
     def local(self, at):
@@ -126,6 +134,8 @@ class Story:
         lines = {
             "dies": [(parent, exited.format(self.own_pid))],
             "another dies": [(f"CRON[{self.own_pid + 41}]", exited.format(self.own_pid + 50_000))],
+            "dies later": [(parent, exited.format(self.own_pid))],
+            "another complains": [(f"CRON[{self.own_pid + 41}]", "(root) CMDOUT (/bin/sh: /opt/warm: not found)")],
             "complains": [
                 (parent, f"(root) CMDOUT (/bin/sh: line 1: {COMMAND}: Permission denied)"),
                 (parent, f"(root) CMDEND ({LINE})"),
@@ -137,7 +147,10 @@ class Story:
             "logout": [(f"systemd[{self.own_pid + 1}]", "Reached target Shutdown.")],
         }
         for program, message in lines[fault]:
-            self.say(at + 0.4, program, message)
+            if fault == "dies later":
+                self.to_be_said.append((at + self.time_to_die, program, message))
+            else:
+                self.say(at + 0.4, program, message)
 
     def neighbours(self, slot):
         """The other jobs that are due: one hourly and one daily."""

@@ -112,6 +112,7 @@ ROUTINE = (
 FAILING = (EventKind.FAILED, EventKind.RETRY, EventKind.TROUBLE, EventKind.UNIT_FAILED, EventKind.NOT_SPAWNED)
 """What a run may log each time, for as long as it goes badly."""
 
+OF_A_LAUNCH = (EventKind.LAUNCH, EventKind.LAUNCH_END)
 ENDS_BADLY = (EventKind.EXITED, EventKind.SIGNALLED, EventKind.TIMED_OUT, EventKind.PRINTED)
 
 

@@ -95,8 +95,12 @@ class Fold:
         return any(repeating.regularity is Regularity.DRIFTING for repeating in self.model.values())
 
     @cached_property
+    def has_launches(self) -> bool:
+        return any(map(_is_a_launch, self.model))
+
+    @cached_property
     def has_only_launches(self) -> bool:
-        return all(entry.event and entry.event.kind is EventKind.LAUNCH for entry in self.model)
+        return all(map(_is_a_launch, self.model))
 
     def repeats(self, run: Run) -> bool:
         """Whether the run is seen in a line of its model."""
@@ -189,6 +193,10 @@ class Fold:
     def _touched_by(self, walls: Span) -> Sequence[FoldedHour]:
         first = bisect_right(self.hours, walls.start, key=lambda hour: hour.wall + hour.seconds)
         return self.hours[first : bisect_right(self.hours, walls.end, key=attrgetter("wall"))]
+
+
+def _is_a_launch(entry: Entry) -> bool:
+    return entry.event is not None and entry.event.kind is EventKind.LAUNCH
 
 
 def _place_of(cited: Citation) -> tuple[object, ...]:

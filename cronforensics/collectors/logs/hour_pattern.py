@@ -6,15 +6,15 @@ The test never goes line by line. It compares an hour's text without its digits,
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import compress, count
-from operator import itemgetter, not_
+from itertools import count
+from operator import itemgetter
 from typing import NamedTuple
 
 from cronforensics.collectors.logs.entry import (
     ENDS_BADLY,
+    OF_A_LAUNCH,
     ROUTINE,
     Entry,
-    EventKind,
     LogEvent,
     ends_a_process,
     tells_of_failure,
@@ -32,7 +32,6 @@ _MINUTE, _SECOND, _FRACTION = range(3)  # their places among a line's numbers
 _REST_OF_A_STAMP = re.compile(r"[0-9]*(?: ?[+-][0-9:]+)?(?: 20[0-9][0-9])?")
 _SECONDS_OF_SLACK = 3
 _LAST_SECOND = 57  # a later run may be an early one of the next minute
-_OF_A_LAUNCH = (EventKind.LAUNCH, EventKind.LAUNCH_END)
 _PROBES = ("0", "1", "2", "137", "500", "987654")  # numbers that programs mean something by, and one that is just large
 
 
@@ -138,22 +137,13 @@ def roles_of_lines(one: HourText, other: HourText, parse: Parse) -> list[Roles] 
     """None unless both tell only of runs and their ends, and differ in nothing that has a meaning."""
     if one.shape != other.shape or len(one.numbers()) != len(other.numbers()):
         return None
-    found: list[tuple[_Sample, Roles]] = []
+    by_place: dict[int, Roles] = {}
     for samples in _by_wording(one, other):
         roles = _roles_of_numbers(samples, one.prefix, parse)
         if roles is None:
             return None
-        found += ((sample, roles) for sample in samples)
-    found.sort(key=lambda pair: pair[0].place)
-    return [roles for _, roles in found] if _are_tied(found) else None
-
-
-def _are_tied(lines: Sequence[tuple[_Sample, Roles]]) -> bool:
-    """Whether each bad end of a process has the pid of a launch in its minute."""
-    pids = [{(sample.numbers[_MINUTE], sample.numbers[place]) for place in roles.pids} for sample, roles in lines]
-    are_ends = [roles.ends_a_process for _, roles in lines]
-    launched = set().union(*compress(pids, map(not_, are_ends)))
-    return not any(map(launched.isdisjoint, compress(pids, are_ends)))
+        by_place.update((sample.place, roles) for sample in samples)
+    return [by_place[place] for place in range(one.count)]
 
 
 def _by_wording(one: HourText, other: HourText) -> list[list[_Sample]]:
@@ -211,7 +201,7 @@ def _roles_of_numbers(samples: list[_Sample], prefix: str, parse: Parse) -> Role
 
 def _places_of_pids(entry: Entry, sample: _Sample, varying: list[int]) -> list[int]:
     event = entry.event
-    if event is None or not (event.kind in _OF_A_LAUNCH or ends_a_process(event)):
+    if event is None or not (event.kind in OF_A_LAUNCH or ends_a_process(event)):
         return []
     return [place for place in varying if sample.numbers[place].decode() in (entry.pid, event.pid)]
 

@@ -18,6 +18,7 @@ from cronforensics.collectors.messages.errors import (
 )
 from cronforensics.collectors.messages.families import CRON_TAGS, MAIL_TAG
 from cronforensics.history.hosts.host import Host
+from cronforensics.history.hosts.pids import Pids, may_be_a_launch
 from cronforensics.history.hosts.timing import AT_ONCE, by_time, latest_before
 from cronforensics.identity.commands import work_of
 from cronforensics.model.facts import Outcome
@@ -28,9 +29,7 @@ from cronforensics.model.instants import FOREVER, HOUR, MINUTE, Instant
 CronLaunches = dict[tuple[str, str], list[Run]]
 """By command and user. Each run's `id` is the pid of its launch line."""
 
-_SURELY_SAME_PID = 5 * MINUTE  # no host runs through all of its pids as fast
 _LONGEST_RUN = 23 * HOUR  # a mail after this is the next day's
-_WRAPPED_PIDS = 1000  # a later pid that is this much lower shows that they have come round
 _SESSION_SECONDS = 10  # a session opens in the same stretch of this length as its launch
 _ITS_OWN_PATH = (Lacked.PROGRAM, Lacked.RIGHT_TO_EXECUTE)
 
@@ -72,11 +71,10 @@ class _Endings:
             self._end_lines[entry.pid].append((entry, event))
         last_lines = (entry.at for log in host.system_logs for entry in log.entries[-1:] if entry.tag != MAIL_TAG)
         self._logged_until = max(last_lines, default=-FOREVER)
-        self._exits: list[tuple[Instant, int]] = []
+        self._pids = Pids(host)
         self._mailed: dict[tuple[str, str], Run] = {}  # by the mail's file and number
 
     def read(self, lines: Sequence[tuple[Log, Entry, LogEvent]]) -> None:
-        self._exits = sorted((entry.at, int(event.pid)) for _, entry, event in lines if event.pid)
         printed: dict[Run, list[OutputLine]] = defaultdict(list)
         for log, entry, event in sorted(lines, key=lambda line: line[2].kind is EventKind.PRINTED):
             if event.kind is EventKind.MAILED:
@@ -107,12 +105,7 @@ class _Endings:
         run = latest_before(self._by_pid.get(pid, ()), at) if pid.isdecimal() else None
         if run is None or (run.ended is not None and run.ended < at - MINUTE):
             return None
-        if at - run.at < _SURELY_SAME_PID:
-            return run
-        between = self._exits[bisect_left(self._exits, (run.at,)) : bisect_left(self._exits, (at,))]
-        has_wrapped = any(other < int(pid) - _WRAPPED_PIDS for _, other in between)
-        has_booted = any(run.at < boot.at < at for boot, _ in self.host.events(EventKind.BOOT))
-        return None if has_wrapped or has_booted else run
+        return None if self._pids.has_come_round(int(pid), run.at, at) else run
 
     def _mail(self, entry: Entry, event: LogEvent) -> None:
         if not event.name:
@@ -171,7 +164,7 @@ class _Endings:
         index = bisect_left(log.entries, entry.position, key=lambda other: other.position)
         earlier = (log.entries[at] for at in range(index - 1, -1, -1))
         for other in takewhile(lambda other: other.at > run.at - AT_ONCE, earlier):
-            if other.tag in CRON_TAGS and other.line != run.citations[0].line and _may_be_a_launch(other):
+            if other.tag in CRON_TAGS and other.line != run.citations[0].line and may_be_a_launch(other):
                 return None
         return run
 
@@ -196,11 +189,6 @@ class _Endings:
 def _is_named(command: str, words: set[str]) -> bool:
     program = work_of(command).program
     return bool(program) and program in words
-
-
-def _may_be_a_launch(entry: Entry) -> bool:
-    """Other jobs' lines are not interpreted in a search for one."""
-    return entry.event.kind is EventKind.LAUNCH if entry.event else " CMD (" in entry.message
 
 
 def end_by_sessions(host: Host, runs: list[Run]) -> None:
