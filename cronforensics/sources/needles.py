@@ -21,6 +21,8 @@ _SHORTEST_PROBE_BYTES = 8
 _FEW_PROBES = 8
 _MANY_PROBES = 100
 _FILLERS = [bytes([0x80 + number]).ljust(_SHORTEST_PROBE_BYTES, b"\xff") for number in range(_MANY_PROBES)]
+# With only long probes that filter takes wide strides, and loses more time to false alarms than they save.
+_SHORT_FILLER = b"\xfe\xfd\xfe"
 _END_OF_LAST_WORD = re.compile(rb"(?<=[^a-zA-Z][a-zA-Z]{2})[a-zA-Z]+ ?$")
 
 _Match = tuple[int, tuple[bytes, ...]]
@@ -52,7 +54,7 @@ def finder_for(needles: tuple[str, ...]) -> Finder:
         return Finder([], lambda data: [])
     _require_sse42()
     if len(by_probe) > _FEW_PROBES:
-        for filler in _FILLERS[len(by_probe) :]:
+        for filler in (_SHORT_FILLER, *_FILLERS[len(by_probe) :]):
             by_probe.setdefault(filler, [])
     patterns = [Pattern(_escaped(probe), tag=(len(probe), tuple(whole))) for probe, whole in sorted(by_probe.items())]
     return Finder(sorted(chain(*by_probe.values())), _Search(BlockDatabase(*patterns)).find)
