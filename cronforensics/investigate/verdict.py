@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby, islice, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from cronforensics.investigate.question import Question
 from cronforensics.investigate.reservations import is_a_doubtful_job, reservation_about, second_daemon
 from cronforensics.model.causes import Cause
 from cronforensics.model.conditions import Condition, Down, Invalid, Stopped
 from cronforensics.model.facts import Basis, Gap
-from cronforensics.model.history import JobHistory, Moment
+from cronforensics.model.history import JobHistory, Moment, Step
 from cronforensics.model.instants import ALWAYS, DAY, FOREVER, HOUR, MINUTE, Instant, Span, clock_text
 from cronforensics.model.report import JobReport, Verdict
 from cronforensics.model.schedule import Harm, Schedule
@@ -167,7 +167,7 @@ def _window(asked: Span, seen: Span | None) -> Span | None:
 
 
 def _open_questions(explanations: list[Explanation]) -> Iterator[Span]:
-    """The first anomaly of each row that has no cause, or whose outage may have begun later than it seems."""
+    """The first anomaly of each row that has no cause, or whose outage or step may be shorter than it seems."""
     for (_, cause), row in groupby(explanations, lambda found: (found.case.symptom, found.cause)):
         first = next(row)
         facts = first.best.hypothesis.rests_on
@@ -176,6 +176,12 @@ def _open_questions(explanations: list[Explanation]) -> Iterator[Span]:
             continue
         if cause is Cause.UNKNOWN or (cause is Cause.DOWNTIME and start_is_open):
             yield first.case.span
+        # Such a step is measured from the last line that was read, and others may lie between.
+        yield from (Span(fact.after, fact.after) for fact in facts if _is_a_loose_step_forward(fact))
+
+
+def _is_a_loose_step_forward(fact: object) -> TypeGuard[Step]:
+    return isinstance(fact, Step) and not fact.exact and fact.size > 0
 
 
 def _notes(tally: Tally, zone: Zone) -> Iterator[str]:

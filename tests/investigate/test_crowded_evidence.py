@@ -63,3 +63,16 @@ def test_other_programs_may_use_a_daemons_words_all_day(tmp_path, words):
 
     # The host goes on logging for a day after the last launch.
     assert causes(diagnose(tmp_path, shapes.HOURLY.name)) == [("missing", "rejected"), ("missing", "unknown")]
+
+
+@pytest.mark.parametrize(("skipped", "cause"), [(0, "unknown"), (10 * 60, "clock-step")])
+def test_a_step_of_unknown_size_is_no_longer_than_the_silence_before_it(tmp_path, skipped, cause):
+    lost = shapes.START + shapes.DAY + 30 * 60
+    hours = range(lost - shapes.DAY, lost + shapes.DAY, 3600)
+    launches = [shapes.launch(at, shapes.HOURLY.command) for at in hours if at != lost]
+    beats = (at for at in range(hours[0], hours[-1], 5) if not lost + 30 - skipped < at < lost + 30)
+    chatter = [(at + 0.5, "app[977]: INFO a worker has acknowledged a message") for at in beats]
+    step = lost + 30, "systemd[1]: Time has been changed"
+    shapes.write_host(tmp_path, [shapes.HOURLY], sorted([*chatter, *launches, step]))
+
+    assert causes(diagnose(tmp_path, shapes.HOURLY.name)) == [("missing", cause)]
