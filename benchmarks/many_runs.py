@@ -41,8 +41,8 @@ def diagnose_host(bench: Bench, path: Path) -> Timing:
     return diagnose(bench, path, host.planted(), (host.end - host.start + STEP_SECONDS - OUTAGE_SECONDS) // 60)
 
 
-def pipeline(bench: Bench, log: Path) -> Timing:
-    return bench.time(PIPELINE.replace("JOB f", f"{JOB.name} {shlex.quote(str(log))}"))
+def pipeline(bench: Bench, log: Path, word: str = JOB.name) -> Timing:
+    return bench.time(PIPELINE.replace("JOB f", f"{word} {shlex.quote(str(log))}"))
 
 
 def syslog_root(bench: Bench) -> Path:

@@ -1,16 +1,17 @@
 """Evidence with a great deal of one thing: empty slots, clock steps, crontab lines, findings, or the job's name."""
 
-import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.harness import MB, Bench, Benchmark, BenchmarkError, Row, Timing, in_little_memory, linear, within
 from benchmarks.inputs import shapes
 from benchmarks.inputs.host import Job
 from benchmarks.inputs.shapes import DAY, HOURLY, MINUTE, POLL, START, Logged
+from benchmarks.many_runs import pipeline
 
 YEAR_2000 = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 BY_HAND, BY_A_STEP, HOST_DOWN = ("duplicate", "manual"), ("duplicate", "clock-step"), ("missing", "downtime")
@@ -116,14 +117,29 @@ def crontab_lines(bench: Bench) -> Iterator[Row]:
     yield linear("`lint`, the same", "500", linted(5000), linted(500))
 
 
+def lasting_faults_of_cron(bench: Bench) -> Iterator[Row]:
+    minutes = range(START, START + max(3, bench.scaled(90)) * DAY, MINUTE)
+    good, bad = minutes[:1000], minutes[1000:]
+
+    def timed(work: str, name: str, lines: Iterable[Logged], fault: tuple[str, str]) -> Row:
+        root = host_with(bench, name, POLL, chain((shapes.launch(at, POLL.command) for at in good), lines))
+        ours = with_findings(bench.ours("diagnose", POLL.name, root, "--format", "json"), fault, 1)
+        expect(ours.json()["jobs"][0][fault[0]], len(bad))
+        theirs = pipeline(bench, root / "var/log/syslog", "CRON")
+        return in_little_memory(within(f"`diagnose`, 90 days in which {work}", "the pipeline", ours, theirs, 3))
+
+    deaths = (line for at in bad for line in shapes.death(at, POLL.command))
+    yield timed("cron logs an exit status each minute", "deaths", deaths, ("failed", "job-error"))
+    yield timed("PAM refuses the job each minute", "refusals", map(shapes.refusal, bad), ("missing", "rejected"))
+
+
 def common_words(bench: Bench) -> Iterator[Row]:
     for word in shapes.BYSTANDERS:
         root = host_with(
             bench, f"word-{word}", shapes.named_job(word), shapes.week_full_of(word, bench.scaled(90 * MB))
         )
         ours = with_findings(bench.ours("diagnose", word, root, "--format", "json"), BY_HAND, 1)
-        log = shlex.quote(str(root / "var/log/syslog"))
-        theirs = bench.time(f"grep {word} {log} | awk '{{print substr($1, 1, 16), $2}}' | sort | uniq -c")
+        theirs = pipeline(bench, root / "var/log/syslog", word)
         row = within(f"a job called `{word}`, in 90 MB full of that word", "the pipeline", ours, theirs, 3)
         yield in_little_memory(row)
 
@@ -134,5 +150,6 @@ BENCHMARKS = [
     Benchmark("outages", outages),
     Benchmark("findings", findings),
     Benchmark("crontab-lines", crontab_lines),
+    Benchmark("lasting-faults", lasting_faults_of_cron),
     Benchmark("common-words", common_words),
 ]

@@ -43,7 +43,21 @@ def write_host(root: Path, jobs: list[Job], lines: Iterable[Logged], zone: str =
 
 
 def launch(at: float, command: str) -> Logged:
-    return at + 1, f"CRON[{2000 + int(at * 2) % 29989}]: (root) CMD ({command})"
+    return at + 1, f"CRON[{_pid(at)}]: (root) CMD ({command})"
+
+
+def refusal(at: float) -> Logged:
+    return at + 1, f"CRON[{_pid(at)}]: Authentication token is no longer valid; new one required"
+
+
+def death(at: float, command: str) -> Iterator[Logged]:
+    """A launch, and cron's line for its exit."""
+    yield launch(at, command)
+    yield at + 1.2, f"CRON[{_pid(at) - 1}]: (CRON) error (grandchild #{_pid(at)} failed with exit status 2)"
+
+
+def _pid(at: float) -> int:
+    return 2000 + int(at * 2) % 29989
 
 
 def three_days_of_polls() -> Iterator[Logged]:

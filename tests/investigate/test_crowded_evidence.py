@@ -76,3 +76,18 @@ def test_a_step_of_unknown_size_is_no_longer_than_the_silence_before_it(tmp_path
     shapes.write_host(tmp_path, [shapes.HOURLY], sorted([*chatter, *launches, step]))
 
     assert causes(diagnose(tmp_path, shapes.HOURLY.name)) == [("missing", cause)]
+
+
+def test_each_minute_that_cron_refuses_counts_and_no_other(tmp_path):
+    minutes = range(shapes.START, shapes.START + 3 * shapes.DAY, 60)
+    lines = [shapes.launch(at, shapes.POLL.command) for at in (*minutes[:100], *minutes[4000:])]
+    lines += [shapes.refusal(at) for at in (*minutes[100:1500], *minutes[1501:4000])]
+    shapes.write_host(tmp_path, [shapes.POLL], sorted(lines))
+
+    [job] = diagnose(tmp_path, shapes.POLL.name).jobs
+
+    assert [(found.cause, len(found.slots)) for found in job.findings] == [
+        ("rejected", 1400),
+        ("unknown", 1),
+        ("rejected", 2499),
+    ]
