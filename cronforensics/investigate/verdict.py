@@ -24,6 +24,7 @@ from cronforensics.rules.earlier_schedules import earlier_schedules
 from cronforensics.rules.explaining import explain_all
 from cronforensics.rules.findings import findings_of
 from cronforensics.schedulers.replay import fires
+from cronforensics.slots.lasting_notices import with_lasting_notices_joined
 from cronforensics.slots.planning import ZoneRules, plans_of
 from cronforensics.slots.plans import Origin, Plans
 from cronforensics.slots.records import SlotRecord
@@ -56,6 +57,7 @@ def judge(history: JobHistory, question: Question, rules: ZoneRules) -> Judgemen
     seen = _extent(history)
     window = _window(question.window if question.job else _until_retired(history, question.window), seen)
     judged_plans = plans if window else plans._replace(intended=[])  # without a window there are no slots
+    history = with_lasting_notices_joined(history, judged_plans, window or question.window)
     tally_of = partial(Tally, history, by_name=bool(question.job), is_window_asked=question.window != ALWAYS)
     tally = tally_of(judged_plans, window or question.window)
     explanations = explain_all(tally)

@@ -86,6 +86,7 @@ class Run:
 
 
 BY_HAND = "by hand"
+SMALLEST_STEP = 1  # second
 
 
 class Step(NamedTuple):

@@ -34,6 +34,7 @@ OF_DAEMONS = [
     "own reload",
     "synchronised",
     "logout",
+    "nudged",
 ]
 SUDO_COMMANDS = {"chore": "/usr/sbin/smartctl -H", "sudo in the job": COMMAND, "asked for": "/bin/rake poll-queue"}
 
@@ -144,6 +145,7 @@ class Story:
             "reload": [("cron[77]", "(*system*puppet) RELOAD (/etc/cron.d/puppet)")],
             "own reload": [("cron[77]", "(*system*jobs) RELOAD (/etc/cron.d/jobs)")],
             "synchronised": [("systemd-timesyncd[41]", "Initial synchronization to time server 10.0.0.1:123.")],
+            "nudged": [("ntpdate[41]", f"step time server 10.0.0.1 offset {self.dice.uniform(-0.3, 0.3):.6f} sec")],
             "logout": [(f"systemd[{self.own_pid + 1}]", "Reached target Shutdown.")],
         }
         for program, message in lines[fault]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cronforensics.collectors.logs.entry import Entry, EventKind, LogEvent
 from cronforensics.collectors.messages.people import is_a_chore
 from cronforensics.model.facts import Citation
-from cronforensics.model.history import Run
+from cronforensics.model.history import SMALLEST_STEP, Run
 from cronforensics.model.instants import ALWAYS, MINUTE, Instant, Span, Wall
 from cronforensics.model.spans import hull
 
@@ -21,7 +21,9 @@ _ONE_TIME = 0.001  # seconds
 
 
 def is_an_aside(event: LogEvent) -> bool:
-    """Whether it bears only on the jobs or crontabs that it names, so that the runs of others may stay folded."""
+    """Whether it bears at most on the jobs or crontabs that it names, so that the runs of others may stay folded."""
+    if event.kind is EventKind.STEP:
+        return event.value is not None and abs(event.value) < SMALLEST_STEP
     return event.kind is EventKind.RELOAD or is_a_chore(event)
 
 

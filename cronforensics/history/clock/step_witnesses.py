@@ -12,12 +12,11 @@ from cronforensics.history.hosts.host import Host
 from cronforensics.identity.commands import words_of
 from cronforensics.model.durations import total_seconds
 from cronforensics.model.facts import Basis, Citation
-from cronforensics.model.history import BY_HAND, Step
+from cronforensics.model.history import BY_HAND, SMALLEST_STEP, Step
 from cronforensics.model.instants import DAY, HOUR, MINUTE, Instant
 from cronforensics.model.zones import UTC_ZONE, Zone
 
 _NO_BOOT = "0" * 32  # the id of an entry that was cut off midway
-_SMALLEST = 1  # second
 _DISORDER = 20  # seconds; lines from several programs overtake each other by less
 _LINES_TO_SUDOS_END = 3
 _LINES_TO_A_BOOT = 28
@@ -61,7 +60,7 @@ def _is(entry: Entry, kind: EventKind) -> bool:
 
 def _logged_with_a_size(host: Host) -> Iterator[Step]:
     for _, entry, event in host.events_by_log(EventKind.STEP):
-        if event.value is None or abs(event.value) < _SMALLEST:
+        if event.value is None or abs(event.value) < SMALLEST_STEP:
             continue
         before = entry.at if event.trait is Trait.WRITTEN_BEFORE else entry.at - event.value
         yield Step(before, before + event.value, (entry.cite("the clock is stepped"),), Basis.STATED, setter=entry.tag)
@@ -135,7 +134,7 @@ def _between_the_journals_clocks(host: Host) -> Iterator[Step]:
             continue
         elapsed = other.monotonic - one.monotonic
         size = other.at - one.at - elapsed
-        if not other.monotonic or abs(size) < _SMALLEST:
+        if not other.monotonic or abs(size) < SMALLEST_STEP:
             continue
         nearest = bisect_left(sleeps, one.at - MINUTE)
         has_slept = nearest < len(sleeps) and sleeps[nearest] <= other.at + MINUTE

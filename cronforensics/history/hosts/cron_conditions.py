@@ -1,7 +1,7 @@
 """What kept cron or anacron from starting a job, and when its crontab was edited."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, takewhile
 
@@ -36,7 +36,6 @@ from cronforensics.model.history import Run
 from cronforensics.model.instants import ALWAYS, FOREVER, MINUTE, Span
 
 _LINES_A_MINUTE = 100
-_NEXT_MINUTE = 1.5 * MINUTE  # at most, from a line of one minute to its like in the next
 _OF_THE_COPY = ("file-mode", "file-owner")  # what copying a file may change
 _ANY_USER = ("", "CRON")  # a refusal that does not say whose job it was
 
@@ -49,7 +48,7 @@ def cron_obstacles(entry: Scheduled) -> Iterator[Obstacle]:
     yield from refused_crontab(entry, defects)
     yield from unstamped_obstacles(entry)
     yield from _still_running(entry)
-    yield from _joined(_refused_user(entry)) if _is_due_every_minute(entry) else _refused_user(entry)
+    yield from _refused_user(entry)
     yield from defects
     yield from entry.uptime.host_down
     if entry.schedule.scheduler != "anacron":
@@ -162,25 +161,6 @@ def _refused_user(entry: Scheduled) -> Iterator[Notice]:
             subject=user or refused or "USER",
             detail=event.detail,
         )
-
-
-def _is_due_every_minute(entry: Scheduled) -> bool:
-    return all(field in ("*", "*/1") for field in entry.schedule.expression.split())
-
-
-def _joined(refusals: Iterable[Notice]) -> list[Notice]:
-    """Like refusals in minute after minute are one notice, so that their slots need not be judged one by one."""
-    joined: list[Notice] = []
-    latest: dict[object, int] = {}  # the place of the last of each sort
-    for refusal in refusals:
-        sort = refusal.kind, refusal.basis, refusal.subject, refusal.detail
-        last = joined[latest[sort]] if sort in latest else None
-        if last and 0 <= refusal.span.end - last.span.end < _NEXT_MINUTE:
-            joined[latest[sort]] = replace(last, span=Span(last.span.start, refusal.span.end))
-        else:
-            latest[sort] = len(joined)
-            joined.append(refusal)
-    return joined
 
 
 def _launches_for(user: str, refusal: Entry, host: Host) -> bool:
