@@ -64,9 +64,9 @@ def unfold_around_events(host: Host) -> None:
         return
     spans = [span for log in host.logs if log.folds for span in disordered_spans(log)]
     period = _shortest_period(folds)
-    events = host.events_by_log(*(kind for kind in EventKind if kind not in ROUTINE))
-    of_note = [(entry, event) for _, entry, event in events if not entry.is_habitual and not is_an_aside(event)]
-    for entry, event in of_note:
+    for _, entry, event in host.events_by_log(*(kind for kind in EventKind if kind not in ROUTINE)):
+        if entry.is_habitual or is_an_aside(event):
+            continue
         may_be_no_step = event.kind is EventKind.STEP and event.value is None  # the line before it shows whether
         reach = period if tells_of_failure(entry) or may_be_no_step else _REACH
         spans.append(Span(entry.at - reach, entry.at + reach))

@@ -207,6 +207,10 @@ class Entry:
         return Citation(self.source, self.line, self.text, note, None if self.line else self.at)
 
 
+def kind_of(entry: Entry) -> EventKind | None:
+    return entry.event.kind if entry.event else None
+
+
 def tells_of_failure(entry: Entry) -> bool:
     return entry.event is not None and (entry.event.kind in FAILING or entry.event.kind in ENDS_BADLY)
 

@@ -10,7 +10,7 @@ from itertools import repeat
 from operator import add, attrgetter
 from typing import NamedTuple
 
-from cronforensics.collectors.logs.entry import Entry, EventKind, LogEvent
+from cronforensics.collectors.logs.entry import Entry, EventKind, LogEvent, kind_of
 from cronforensics.collectors.messages.people import is_a_chore
 from cronforensics.model.facts import Citation
 from cronforensics.model.history import SMALLEST_STEP, Run
@@ -98,11 +98,11 @@ class Fold:
 
     @cached_property
     def has_launches(self) -> bool:
-        return any(map(_is_a_launch, self.model))
+        return EventKind.LAUNCH in map(kind_of, self.model)
 
     @cached_property
     def has_only_launches(self) -> bool:
-        return all(map(_is_a_launch, self.model))
+        return all(kind_of(entry) is EventKind.LAUNCH for entry in self.model)
 
     def repeats(self, run: Run) -> bool:
         """Whether the run is seen in a line of its model."""
@@ -195,10 +195,6 @@ class Fold:
     def _touched_by(self, walls: Span) -> Sequence[FoldedHour]:
         first = bisect_right(self.hours, walls.start, key=lambda hour: hour.wall + hour.seconds)
         return self.hours[first : bisect_right(self.hours, walls.end, key=attrgetter("wall"))]
-
-
-def _is_a_launch(entry: Entry) -> bool:
-    return entry.event is not None and entry.event.kind is EventKind.LAUNCH
 
 
 def _place_of(cited: Citation) -> tuple[object, ...]:

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
-from cronforensics.history.apps.streams import kind_of
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.history.apps.timing import AT_ONCE, ONE_AFTER_ANOTHER
 from cronforensics.history.long_runs import in_progress, is_long
 from cronforensics.model.conditions import Condition, SecondScheduler

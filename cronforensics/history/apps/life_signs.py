@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.collectors.shapes import shape_of
 from cronforensics.history.apps.beats import bursts, is_on_the_minute, keep_time
-from cronforensics.history.apps.streams import Stream, kind_of
+from cronforensics.history.apps.streams import Stream
 from cronforensics.model.instants import MINUTE
 
 BOOTING = 30  # seconds over which a process writes its banner

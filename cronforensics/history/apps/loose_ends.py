@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from operator import ne
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.collectors.logs.writers import are_two_writers
 from cronforensics.collectors.messages.outcomes import PRINTED_BY_A_PROGRAM, sounds_wrong
 from cronforensics.collectors.messages.verbs import ENDS
@@ -17,7 +17,6 @@ from cronforensics.history.apps.own_runs import OwnRuns
 from cronforensics.history.apps.patterns import FEW_COPIES, item_in
 from cronforensics.history.apps.programs import Program
 from cronforensics.history.apps.run_errors import RunErrors
-from cronforensics.history.apps.streams import kind_of
 from cronforensics.history.apps.timing import AT_ONCE
 from cronforensics.history.apps.unfinished import patience_of
 from cronforensics.model.facts import Outcome

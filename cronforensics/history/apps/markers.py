@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.collectors.messages.outcomes import SHOWN_TO_FAIL
 from cronforensics.collectors.messages.plain import attempt_in
 from cronforensics.collectors.messages.verbs import ENDS, GOOD_ENDS
@@ -33,7 +33,7 @@ from cronforensics.history.apps.patterns import (
     patterns_of,
     writer_of,
 )
-from cronforensics.history.apps.streams import Stream, is_known, kind_of
+from cronforensics.history.apps.streams import Stream, is_known
 from cronforensics.model.instants import FOREVER, MINUTE, Instant, merged
 from cronforensics.model.neighbours import with_previous
 

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from statistics import quantiles
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.collectors.logs.folds import Fold
 from cronforensics.collectors.shapes import shape_of
 from cronforensics.history.apps.beats import bursts, closed_up
 from cronforensics.history.apps.processes import Lives, Start
-from cronforensics.history.apps.streams import Stream, kind_of
+from cronforensics.history.apps.streams import Stream
 from cronforensics.history.coverage import neighbours
 from cronforensics.model.conditions import Busy, Condition, Down, SecondScheduler
 from cronforensics.model.facts import Basis

@@ -8,11 +8,10 @@ from functools import cached_property
 from statistics import fmean, median_low
 from typing import NamedTuple
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.collectors.messages.plain import attempt_in
 from cronforensics.collectors.shapes import signs_of
 from cronforensics.history.apps.beats import Beats
-from cronforensics.history.apps.streams import kind_of
 from cronforensics.model.instants import MINUTE
 
 

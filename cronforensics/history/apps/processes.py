@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.history.apps.life_signs import BOOTING, LifeSigns
-from cronforensics.history.apps.streams import Stream, kind_of
+from cronforensics.history.apps.streams import Stream
 from cronforensics.model.instants import MINUTE, Instant
 
 _WINDING_DOWN = 2 * MINUTE  # in which a process writes its last lines, after it was told to stop

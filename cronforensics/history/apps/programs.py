@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.collectors.messages.verbs import ENDS
 from cronforensics.history.apps.beats import Beats, are_on_the_minute
 from cronforensics.history.apps.columns import add_lines_with_ids, ids_of, ids_of_a_few, slots_of
@@ -16,7 +16,7 @@ from cronforensics.history.apps.nameless_starts import move_to_their_starts
 from cronforensics.history.apps.own_runs import Columns, OwnRuns, own_runs
 from cronforensics.history.apps.patterns import SAMPLE
 from cronforensics.history.apps.processes import Lives, lives_of
-from cronforensics.history.apps.streams import Stream, kind_of
+from cronforensics.history.apps.streams import Stream
 from cronforensics.history.apps.timing import time_of
 from cronforensics.history.hosts.manual_starts import by_hand
 from cronforensics.model.history import Run, Starter

@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.collectors.logs.records import LINES_OF_A_TRACE, names_an_exception
 from cronforensics.collectors.logs.writers import JUST_AFTER, are_two_writers, is_one_thread, is_one_writer
 from cronforensics.collectors.messages.errors import is_final_error
 from cronforensics.collectors.messages.plain import is_error, is_no_job, read_plain
 from cronforensics.collectors.shapes import shape_of
 from cronforensics.history.apps.own_runs import OwnRuns
-from cronforensics.history.apps.streams import kind_of
 from cronforensics.history.apps.timing import time_of
 from cronforensics.model.history import Run
 from cronforensics.model.instants import Instant

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from cronforensics.collectors.logs.entry import Entry, EventKind, Log, LogEvent
+from cronforensics.collectors.logs.entry import Entry, EventKind, Log, LogEvent, kind_of
 from cronforensics.collectors.logs.folds import Fold
 from cronforensics.collectors.search import log_family
 from cronforensics.collectors.shapes import signs_of
@@ -61,10 +61,6 @@ class Stream:
 
 def _with_events(lines: Sequence[Entry]) -> list[Logged]:
     return [(entry, entry.event) for entry in lines if entry.event]
-
-
-def kind_of(entry: Entry) -> EventKind | None:
-    return entry.event.kind if entry.event else None
 
 
 def is_known(entry: Entry) -> bool:

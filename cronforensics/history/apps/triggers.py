@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, kind_of
 from cronforensics.history.apps.beats import EARLY
-from cronforensics.history.apps.streams import Stream, kind_of
+from cronforensics.history.apps.streams import Stream
 from cronforensics.history.clock.zone_guesses import zone_from_offsets
 from cronforensics.model.conditions import Edited, ScheduleEdit
 from cronforensics.model.facts import Basis

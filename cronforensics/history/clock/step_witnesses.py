@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from cronforensics.collectors.logs.entry import Entry, EventKind, Log, LogEvent, Trait
+from cronforensics.collectors.logs.entry import Entry, EventKind, Log, LogEvent, Trait, kind_of
 from cronforensics.collectors.logs.stamps import stamp_in
 from cronforensics.history.coverage import by_family
 from cronforensics.history.hosts.host import Host
@@ -52,10 +52,6 @@ def _in_their_logs(host: Host, kind: EventKind) -> Iterator[tuple[Log, int, LogE
         for index, entry in enumerate(log.entries):
             if entry.event and entry.event.kind is kind:
                 yield log, index, entry.event
-
-
-def _is(entry: Entry, kind: EventKind) -> bool:
-    return entry.event is not None and entry.event.kind is kind
 
 
 def _logged_with_a_size(host: Host) -> Iterator[Step]:
@@ -105,7 +101,7 @@ def _set_by_hand(host: Host) -> Iterator[Step]:
 
 def _when_sudo_ended(log: Log, index: int) -> Instant | None:
     following = log.entries[index + 1 : index + 1 + _LINES_TO_SUDOS_END]
-    return next((entry.at for entry in following if _is(entry, EventKind.COMMAND_END)), None)
+    return next((entry.at for entry in following if kind_of(entry) is EventKind.COMMAND_END), None)
 
 
 def _reading_asked_for(argument: str, now: Instant, zone: Zone) -> Instant | None:
@@ -159,7 +155,9 @@ def _where_stamps_go_back(entries: list[Entry]) -> Iterator[Step]:
         if not _DISORDER < one.at - other.at < DAY:
             continue
         following = entries[index + 2 : index + 2 + _LINES_TO_A_BOOT]
-        at_boot = any(_is(entry, EventKind.BOOT) and entry.at - other.at < MINUTE for entry in (other, *following))
+        at_boot = any(
+            kind_of(entry) is EventKind.BOOT and entry.at - other.at < MINUTE for entry in (other, *following)
+        )
         is_one_stray_line = bool(following) and following[0].at >= one.at  # a late delivery
         is_after_the_beginning = other.at > entries[0].at + MINUTE
         is_set_apart = (other.line or 0) - (one.line or 0) > 1

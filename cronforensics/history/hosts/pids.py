@@ -42,7 +42,7 @@ class Pids:
                 return True
             wraps += seen.pid < last - _WRAPPED_PIDS
             last = seen.pid
-            if (wraps, seen.pid) >= (1, pid):
+            if wraps > 1 or (wraps == 1 and seen.pid >= pid):
                 return True
             if seen.at > at:
                 return False
