@@ -91,3 +91,14 @@ def test_each_minute_that_cron_refuses_counts_and_no_other(tmp_path):
         ("unknown", 1),
         ("rejected", 2499),
     ]
+
+
+def test_a_late_line_does_not_part_a_refusal_from_the_launch_that_shows_it_to_be_anothers(tmp_path):
+    lost = shapes.START + 5 * 3600 + 30 * 60
+    before, after = (range(lost + hours * 3600, lost + (hours + 4) * 3600, 3600) for hours in (-4, 1))
+    lines = [shapes.launch(at, shapes.HOURLY.command) for at in before]
+    lines += [shapes.launch(lost, "/opt/other"), (lost - 40, "app[977]: delivered late"), shapes.refusal(lost)]
+    lines += [shapes.launch(at, shapes.HOURLY.command) for at in after]
+    shapes.write_host(tmp_path, [shapes.HOURLY], lines)
+
+    assert "rejected" not in [cause for _, cause in causes(diagnose(tmp_path, shapes.HOURLY.name))]

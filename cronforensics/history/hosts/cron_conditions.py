@@ -1,11 +1,11 @@
 """What kept cron or anacron from starting a job, and when its crontab was edited."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain, takewhile
+from functools import cache, partial
 
-from cronforensics.collectors.logs.entry import Entry, EventKind
+from cronforensics.collectors.logs.entry import Entry, EventKind, Log
 from cronforensics.collectors.messages.families import CRON_TAGS
 from cronforensics.collectors.messages.systemd import CRON_UNITS
 from cronforensics.collectors.systemctl import Shown
@@ -146,10 +146,11 @@ def _refused_user(entry: Scheduled) -> Iterator[Notice]:
     user = entry.schedule.user
     refusals = [(line, event) for _, line, event in entry.host.events_by_log(*OF_A_USER)]
     named = {(line.pid, line.at // MINUTE): event.user for line, event in refusals if event.user not in _ANY_USER}
+    launches_in = cache(partial(_places_of_launches, user))
     for line, event in refusals:
         refused = event.user if event.user not in _ANY_USER else named.get((line.pid, line.at // MINUTE))
         is_anothers = refused and user and refused != user
-        if is_anothers or (not refused and _launches_for(user, line, entry.host)):
+        if is_anothers or (not refused and _has_a_launch_beside(line, entry.host, launches_in)):
             continue
         is_its_user = bool(user) and (refused == user or _is_only_user(user, entry.host))
         yield Notice(
@@ -163,15 +164,20 @@ def _refused_user(entry: Scheduled) -> Iterator[Notice]:
         )
 
 
-def _launches_for(user: str, refusal: Entry, host: Host) -> bool:
-    """Whether cron launched a job of this user's in the minute of the refusal."""
+def _places_of_launches(user: str, log: Log) -> list[int]:
+    """Among its entries, of the launches of this user's jobs."""
+    events = ((place, cron_event(line)) for place, line in enumerate(log.entries) if line.tag in CRON_TAGS)
+    return [place for place, event in events if event and event.kind is EventKind.LAUNCH and user in (event.user, "")]
+
+
+def _has_a_launch_beside(refusal: Entry, host: Host, launches_in: Callable[[Log], list[int]]) -> bool:
+    """Whether one of these launches is in the minute of the refusal."""
     for log in host.system_logs:
         if log.file.source == refusal.source:
             at = bisect_left(log.entries, refusal.position, key=lambda line: line.position)
-            sides = log.entries[max(at - _LINES_A_MINUTE, 0) : at][::-1], log.entries[at + 1 : at + _LINES_A_MINUTE]
-            near = (takewhile(lambda line: abs(line.at - refusal.at) < MINUTE / 2, side) for side in sides)
-            events = (cron_event(line) for line in chain(*near) if line.tag in CRON_TAGS)
-            if any(event and event.kind is EventKind.LAUNCH and user in (event.user, "") for event in events):
+            places = launches_in(log)
+            near = places[bisect_left(places, at - _LINES_A_MINUTE) : bisect_left(places, at + _LINES_A_MINUTE)]
+            if any(abs(log.entries[place].at - refusal.at) < MINUTE / 2 for place in near):
                 return True
     return False
 
